@@ -1,0 +1,44 @@
+# make            the libraries and tools, under build/
+# make check      all tests; TESTS=REGEX picks some
+# make bench      all benchmarks; BENCH=NAME picks one
+# make lint       clang-format, clang-tidy, shellcheck, and the compiler with -Werror
+# make install    honours PREFIX and DESTDIR, as does uninstall
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+PKG_CONFIG ?= pkg-config
+
+VERSION := $(shell sed -n 's/.*JITDUMP_VERSION "\(.*\)"/\1/p' libjitdump/include/jitdump.h)
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Ilibjitdump -Ilibjitdump/include -Itools/jitdump -Itests
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -pthread
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+.PHONY: all install uninstall clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all:
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(OBJECT_FLAGS) -c -o $@ $<
+
+# Each part adds its targets to `all` and `install`, and its installed files to INSTALLED.
+include libjitdump/build.mk $(wildcard tools/*/build.mk) tests/build.mk tests/lint.mk
+
+uninstall:
+	rm -f $(foreach file,$(INSTALLED),"$(DESTDIR)$(file)")
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

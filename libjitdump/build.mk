@@ -1,0 +1,41 @@
+SOVERSION := 1
+
+EMITTER_SOURCES := $(wildcard $(addprefix libjitdump/,base/*.c emitter/*.c format/*.c table/*.c))
+EMITTER := $(BUILD)/lib/libjitdump.a
+
+$(BUILD)/obj/libjitdump/%.o: OBJECT_FLAGS := -fPIC -ffunction-sections -fno-semantic-interposition
+
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+# nodelete: fork handlers and open outputs must outlive a dlclose().
+$(BUILD)/lib/lib%.so.$(VERSION): libjitdump/%.map
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,lib$*.so.$(SOVERSION),--version-script=$< \
+		-Wl,--gc-sections,-z,nodelete,-z,now -o $@ $(filter-out $<,$^) $(LIBS_$*)
+
+$(BUILD)/lib/lib%.so: $(BUILD)/lib/lib%.so.$(VERSION)
+	ln -sf $(<F) $@.$(SOVERSION)
+	ln -sf $(<F) $@
+
+$(EMITTER) $(BUILD)/lib/libjitdump.so.$(VERSION): $(call objects,$(EMITTER_SOURCES))
+
+LIBRARIES := jitdump
+all: $(foreach name,$(LIBRARIES),$(BUILD)/lib/lib$(name).a $(BUILD)/lib/lib$(name).so)
+
+install: $(addprefix install-lib,$(LIBRARIES))
+install-lib%: $(BUILD)/lib/lib%.a $(BUILD)/lib/lib%.so
+	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig" "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 libjitdump/include/$(subst -,_,$*).h "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 $< $(BUILD)/lib/lib$*.so.$(VERSION) "$(DESTDIR)$(LIBDIR)"
+	ln -sf lib$*.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/lib$*.so.$(SOVERSION)"
+	ln -sf lib$*.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/lib$*.so"
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+		-e 's|@VERSION@|$(VERSION)|' libjitdump/$*.pc.in >"$(DESTDIR)$(LIBDIR)/pkgconfig/$*.pc"
+	chmod 644 "$(DESTDIR)$(LIBDIR)/pkgconfig/$*.pc"
+
+INSTALLED += $(foreach name,$(LIBRARIES),$(INCLUDEDIR)/$(subst -,_,$(name)).h \
+	$(LIBDIR)/pkgconfig/$(name).pc \
+	$(addprefix $(LIBDIR)/lib$(name).,a so so.$(SOVERSION) so.$(VERSION)))

@@ -1,0 +1,48 @@
+# tests/unit/NAME_test.c       a Check suite; the other files there are shared by all suites
+# tests/e2e/NAME_test.sh       test_* functions, run by tests/run
+# tests/e2e/programs/NAME.c    a program that those functions run
+# tests/bench/NAME_bench.sh    a benchmark; tests/bench/NAME.c is a program that it runs
+#
+# A program's own link options go in LIBS_NAME.
+
+UNIT_NAMES := $(basename $(notdir $(wildcard tests/unit/*_test.c)))
+UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
+THREADED_NAMES := $(filter %threads_test,$(UNIT_NAMES))
+E2E_PROGRAMS := $(patsubst tests/e2e/programs/%.c,$(BUILD)/tests/%,$(wildcard tests/e2e/programs/*.c))
+BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
+BENCH ?= $(patsubst tests/bench/%_bench.sh,%,$(wildcard tests/bench/*_bench.sh))
+TESTED_LIBRARIES = $(EMITTER)
+
+LIBS_out_of_memory_test := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
+
+$(BUILD)/lib/libunit.a: $(call objects,$(UNIT_SUPPORT))
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/lib/libunit.a $(TESTED_LIBRARIES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS_$*) $(shell $(PKG_CONFIG) --libs check)
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/e2e/programs/%.o $(TESTED_LIBRARIES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS_$*)
+
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(TESTED_LIBRARIES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS_$*)
+
+.PHONY: check test-programs unit-suites threaded-suites asan-suites tsan-suites bench
+unit-suites: $(addprefix $(BUILD)/unit/,$(UNIT_NAMES))
+threaded-suites: $(addprefix $(BUILD)/unit/,$(THREADED_NAMES))
+test-programs: all unit-suites $(E2E_PROGRAMS)
+
+asan-suites:
+	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-O1 -g' unit-suites \
+		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+
+tsan-suites:
+	$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread threaded-suites
+
+check: test-programs asan-suites tsan-suites
+	@BUILD=$(BUILD) tests/run '$(TESTS)'
+
+bench: all $(BENCH_PROGRAMS) $(E2E_PROGRAMS)
+	@for name in $(BENCH); do BUILD=$(abspath $(BUILD)) tests/bench/$${name}_bench.sh || exit; done
