@@ -12,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -237,12 +236,20 @@ static void *work(void *argument)
 	return NULL;
 }
 
+/* getrusage() would not do: its peak includes the shell's, from before the exec. */
 static long peak_kib(void)
 {
-	struct rusage usage;
+	static const char key[] = "VmHWM:";
+	FILE *status = fopen("/proc/self/status", "r");
+	char line[256];
 
-	getrusage(RUSAGE_SELF, &usage);
-	return usage.ru_maxrss;
+	while (status && fgets(line, sizeof(line), status)) {
+		if (!strncmp(line, key, strlen(key))) {
+			fclose(status);
+			return strtol(line + strlen(key), NULL, 10);
+		}
+	}
+	errx(1, "cannot read %s from /proc/self/status", key);
 }
 
 static size_t parse_count(const char *text, size_t min, size_t max)
