@@ -5,7 +5,7 @@ set -eEuo pipefail
 shopt -s inherit_errexit
 trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
 
-PATH=$BUILD/bin:$BUILD/tests:$PATH
+PATH=$BUILD/bin:$BUILD/tests:$PATH:$BUILD/deps/bin
 # perf keeps its build-id cache and its settings under $HOME.
 export HOME=$PWD LC_ALL=C.UTF-8
 
@@ -72,4 +72,25 @@ perf_rows() {
 # share REGEX FILE: adds up the leading percentages of the lines that match.
 share() {
 	PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { sum += $1 } END { print sum + 0 }' "$2"
+}
+
+need_x86_64() {
+	[[ $(uname -m) == x86_64 ]] || skip "the test runs x86-64 code"
+}
+
+assert_at_most() {
+	awk -v a="$1" -v b="$2" 'BEGIN { exit !(a != "" && a + 0 <= b + 0) }' ||
+		fail "${3:-value}: got '$1', expected at most $2"
+}
+
+# assert_share PERCENT REGEX FILE: the rows that match hold at least this share of the samples.
+assert_share() {
+	assert_at_least "$(share "$2" "$3")" "$1" "$(head -n 30 "$3")"$'\n'"share of $2"
+}
+
+# remove_at_exit FILE: for what lies outside the test's folder, as a perf map does.
+leftovers=()
+remove_at_exit() {
+	leftovers+=("$1")
+	trap 'rm -f "${leftovers[@]}"' EXIT
 }
