@@ -1,0 +1,27 @@
+/* What differs between machines. Recordings may come from either, so both are always known. */
+#ifndef JD_ARCH_H
+#define JD_ARCH_H
+
+#include "base/base.h"
+
+struct jd_arch {
+	uint16_t elf_machine;
+	uint8_t sp, fp, ra;     /* DWARF register numbers */
+	uint8_t entry_cfa;      /* at a function's entry the CFA is sp + this */
+	bool has_link_register; /* else the call pushes the return address */
+};
+
+extern const struct jd_arch jd_arch_x86_64, jd_arch_aarch64;
+
+#if defined(__x86_64__)
+#define JD_HOST_ARCH (&jd_arch_x86_64)
+#elif defined(__aarch64__)
+#define JD_HOST_ARCH (&jd_arch_aarch64)
+#else
+#error "jitdump supports x86-64 and aarch64"
+#endif
+
+/* The counter that hardware traces use for their timestamps. */
+uint64_t jd_arch_timestamp(void);
+
+#endif

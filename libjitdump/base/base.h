@@ -1,0 +1,53 @@
+/* Included first by every library source, so that they compile with no flag but an include path. */
+#ifndef JD_BASE_H
+#define JD_BASE_H
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define JD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define JD_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define JD_NS_PER_SECOND UINT64_C(1000000000)
+
+/* Bytes that someone else owns. */
+struct jd_span {
+	const uint8_t *data;
+	size_t size;
+};
+
+static inline uint64_t jd_min(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t jd_max(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* alignment is a power of two. */
+static inline uint64_t jd_align_up(uint64_t value, uint64_t alignment)
+{
+	return (value + alignment - 1) & ~(alignment - 1);
+}
+
+/* For qsort() callbacks. */
+static inline int jd_compare(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static inline int jd_first_error(int first, int second)
+{
+	return first ? first : second;
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* What a guest library needs from the process that it lives in. */
+#ifndef JD_HOST_H
+#define JD_HOST_H
+
+#include "base/base.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+
+static inline uint64_t jd_clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * JD_NS_PER_SECOND + now.tv_nsec;
+}
+
+/* The kernel's id of this thread, with no system call and no thread-local storage. */
+static inline uint32_t jd_thread_id(void)
+{
+	clockid_t clock = 0;
+
+	/* Linux names a thread's CPU clock ~tid << 3 | kind. */
+	pthread_getcpuclockid(pthread_self(), &clock);
+	return (uint32_t)~clock >> 3;
+}
+
+/*
+ * Returns a close-on-exec copy of fd at a number that the host is unlikely to reach, and closes
+ * fd. Where there is no such number it returns fd.
+ */
+int jd_move_descriptor_high(int fd);
+
+/* Between the two calls, a write that fails raises no SIGPIPE or SIGXFSZ in the host. */
+struct jd_signal_guard {
+	sigset_t mask, pending;
+};
+void jd_signal_guard_begin(struct jd_signal_guard *guard);
+void jd_signal_guard_end(const struct jd_signal_guard *guard);
+
+#endif

@@ -1,0 +1,254 @@
+#include "emitter/builder.h"
+
+#include "base/host.h"
+
+#include <stdatomic.h>
+
+/* Threads mostly get a slot of their own. Thread-local storage can abort in a dlopen()ed library.
+ */
+static struct {
+	_Alignas(64) _Atomic(struct jitdump_builder *) builder;
+} spares[8];
+
+static _Atomic(struct jitdump_builder *) *spare_slot(void)
+{
+	return &spares[jd_thread_id() % JD_COUNT(spares)].builder;
+}
+
+struct jitdump_builder *jd_builder_create(void)
+{
+	struct jitdump_builder *builder = atomic_exchange(spare_slot(), NULL);
+
+	return builder ? builder : calloc(1, sizeof(*builder));
+}
+
+static inline void empty(struct jitdump_builder *b, void (*empty_buffer)(struct jd_buffer *))
+{
+	struct jd_rows *tables[] = { &b->lines, &b->ops, &b->inlinees, &b->rules };
+	struct jd_buffer *buffers[] = { &b->depths, &b->strings, &b->fde, &b->block };
+
+	if (b->strings.size)
+		memset(b->recent_strings, 0, sizeof(b->recent_strings));
+	b->last_file = 0;
+	for (size_t i = 0; i < JD_COUNT(tables); i++) {
+		empty_buffer(&tables[i]->bytes);
+		*tables[i] = (struct jd_rows){ .bytes = tables[i]->bytes };
+	}
+	for (size_t i = 0; i < JD_COUNT(buffers); i++)
+		empty_buffer(buffers[i]);
+}
+
+void jd_builder_destroy(struct jitdump_builder *builder)
+{
+	empty(builder, jd_buffer_reset);
+	builder = atomic_exchange(spare_slot(), builder);
+	if (builder) {
+		empty(builder, jd_buffer_deinit);
+		free(builder);
+	}
+}
+
+bool jd_copy_versioned(const void *from, size_t size, void *to)
+{
+	size_t given = from ? *(const size_t *)from : 0;
+
+	if (given < sizeof(given))
+		return false;
+	memset(to, 0, size);
+	memcpy(to, from, jd_min(given, size));
+	return true;
+}
+
+static bool string_is(const struct jitdump_builder *b, uint32_t reference, const char *text)
+{
+	return reference && strcmp((const char *)b->strings.data + reference - 1, text) == 0;
+}
+
+/* A string that can't be kept spoils the table that wanted it. */
+static uint32_t add_string(struct jitdump_builder *b, struct jd_rows *table, const char *text)
+{
+	if (!text || !text[0])
+		return 0;
+
+	size_t length = strnlen(text, JD_MAX_STRING);
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < length; i++)
+		hash = hash * 31 + (uint8_t)text[i];
+
+	uint32_t *recent = &b->recent_strings[hash % JD_COUNT(b->recent_strings)];
+
+	if (string_is(b, *recent, text))
+		return *recent;
+
+	bool fits = b->strings.size + length < JD_MAX_STRING_POOL;
+	char *copy = fits ? jd_buffer_extend(&b->strings, length + 1) : NULL;
+
+	if (!copy) {
+		table->error = fits ? -ENOMEM : -E2BIG;
+		return 0;
+	}
+	memcpy(copy, text, length);
+	copy[length] = '\0';
+	return *recent = b->strings.size - length;
+}
+
+static uint32_t frame_file(const struct jitdump_builder *b, uint32_t frame)
+{
+	return frame ? ((const struct jd_inlinee_row *)b->inlinees.bytes.data)[frame - 1].file : 0;
+}
+
+static uint32_t add_file(struct jitdump_builder *b, uint32_t frame, const char *file)
+{
+	if (!file)
+		return frame_file(b, frame);
+	if (!string_is(b, b->last_file, file))
+		b->last_file = add_string(b, &b->lines, file);
+	return b->last_file;
+}
+
+void jitdump_op(struct jitdump_builder *b, uint32_t offset, uint32_t bytecode_offset,
+		const char *text)
+{
+	struct jd_op_row *row = b ? jd_rows_add(&b->ops, sizeof(*row), offset) : NULL;
+
+	if (row)
+		*row = (struct jd_op_row){ offset, bytecode_offset, add_string(b, &b->ops, text) };
+}
+
+void jitdump_line(struct jitdump_builder *b, uint32_t offset, uint32_t frame, const char *file,
+		  uint32_t line, uint32_t column)
+{
+	if (!b)
+		return;
+	if (frame > b->inlinees.count) {
+		b->lines.error = -EINVAL;
+		return;
+	}
+
+	struct jd_line_row *row = jd_rows_add(&b->lines, sizeof(*row), offset);
+
+	if (row)
+		*row = (struct jd_line_row){ offset, line, column, frame,
+					     add_file(b, frame, file) };
+}
+
+static int add_inlinee(struct jitdump_builder *b, const struct jitdump_inlinee *given)
+{
+	struct jitdump_inlinee inlinee;
+
+	if (!jd_copy_versioned(given, sizeof(inlinee), &inlinee) ||
+	    inlinee.parent > b->inlinees.count)
+		return -EINVAL;
+
+	uint16_t depth = inlinee.parent ? ((uint16_t *)b->depths.data)[inlinee.parent - 1] + 1 : 1;
+
+	if (depth > JD_MAX_INLINE_DEPTH)
+		return -E2BIG;
+	jd_put(&b->depths, &depth, sizeof(depth));
+	if (b->depths.failed)
+		return -ENOMEM;
+
+	struct jd_inlinee_row *row = jd_rows_add(&b->inlinees, sizeof(*row), 0);
+
+	if (row)
+		*row = (struct jd_inlinee_row){
+			.name = add_string(b, &b->inlinees, inlinee.name),
+			.file = add_file(b, inlinee.parent, inlinee.file),
+			.line = inlinee.line,
+			.parent = inlinee.parent,
+			.call_line = inlinee.call_line,
+			.call_column = inlinee.call_column,
+			.owner = inlinee.owner,
+		};
+	return b->inlinees.error;
+}
+
+uint32_t jitdump_inline(struct jitdump_builder *b, const struct jitdump_inlinee *inlinee)
+{
+	if (!b || b->inlinees.error)
+		return 0;
+	b->inlinees.error = add_inlinee(b, inlinee);
+	return b->inlinees.error ? 0 : b->inlinees.count;
+}
+
+static uint32_t offset_of(const struct jd_rows *rows, size_t row_size, size_t index)
+{
+	return *(const uint32_t *)(rows->bytes.data + index * row_size);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return jd_compare(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void jd_rows_sort(struct jd_rows *rows, size_t row_size)
+{
+	size_t sorted = 1;
+
+	while (sorted < rows->count &&
+	       offset_of(rows, row_size, sorted - 1) <= offset_of(rows, row_size, sorted))
+		sorted++;
+	if (sorted >= rows->count)
+		return;
+
+	uint64_t *keys = malloc(rows->count * (sizeof(*keys) + row_size));
+
+	if (!keys) {
+		rows->error = -ENOMEM;
+		return;
+	}
+
+	uint8_t *copy = memcpy(keys + rows->count, rows->bytes.data, rows->bytes.size);
+
+	for (size_t i = 0; i < rows->count; i++)
+		keys[i] = (uint64_t)offset_of(rows, row_size, i) << 32 | i;
+	qsort(keys, rows->count, sizeof(*keys), compare_keys);
+	for (size_t i = 0; i < rows->count; i++)
+		memcpy(rows->bytes.data + i * row_size, copy + (uint32_t)keys[i] * row_size,
+		       row_size);
+	free(keys);
+}
+
+/* Leaves only the rows that cover some code, in order. */
+static int finish_rows(struct jd_rows *rows, size_t row_size, uint32_t code_size)
+{
+	if (!rows->error && rows->highest_offset > code_size)
+		rows->error = -EINVAL;
+	if (rows->error || (!rows->needs_sorting && rows->highest_offset < code_size))
+		return rows->error;
+	jd_rows_sort(rows, row_size);
+
+	size_t kept = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		uint32_t end = i + 1 < rows->count ? offset_of(rows, row_size, i + 1) : code_size;
+
+		if (offset_of(rows, row_size, i) < end)
+			memmove(rows->bytes.data + kept++ * row_size,
+				rows->bytes.data + i * row_size, row_size);
+	}
+	rows->count = kept;
+	return rows->error;
+}
+
+int jd_builder_put_tables(struct jitdump_builder *b, uint32_t code_size)
+{
+	struct jd_buffer *out = &b->block;
+	/* Without its inline frames, a line table would put callees' lines in the caller. */
+	int line_error = jd_first_error(
+		b->inlinees.error, finish_rows(&b->lines, sizeof(struct jd_line_row), code_size));
+	int op_error = finish_rows(&b->ops, sizeof(struct jd_op_row), code_size);
+
+	jd_put_section(out, JD_SECTION_STRINGS, jd_buffer_span(&b->strings));
+	if (!line_error) {
+		jd_put_inlinees(out, (const void *)b->inlinees.bytes.data, b->inlinees.count);
+		jd_put_lines(out, (const void *)b->lines.bytes.data, b->lines.count);
+	}
+	if (!op_error)
+		jd_put_ops(out, (const void *)b->ops.bytes.data, b->ops.count);
+
+	int unwind_error = jd_builder_put_unwind(b, code_size, out);
+
+	return jd_first_error(line_error, jd_first_error(op_error, unwind_error));
+}

@@ -1,0 +1,50 @@
+/*
+ * An output file that can't hurt the host: it is only ever appended to in whole units, never past
+ * RLIMIT_FSIZE, and its descriptor is not trusted to stay ours.
+ *
+ * Checking the descriptor and the limit takes two system calls, so it is done only when the file is
+ * marked stale: after a pause in the JIT's calls, and when a write fails.
+ */
+#ifndef JD_FILE_H
+#define JD_FILE_H
+
+#include "base/base.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+struct jd_file {
+	bool is_open, is_stale;
+	bool is_shared; /* others append to it too */
+	int fd;
+	dev_t device;
+	ino_t inode;
+	uint64_t size;
+	uint64_t max_size, resource_limit;
+	char path[PATH_MAX];
+};
+
+/* Each opens file->path. */
+int jd_file_create(struct jd_file *file);
+int jd_file_open_shared(struct jd_file *file, struct stat *status);
+int jd_file_reopen(struct jd_file *file); /* the same file, if it is still there */
+
+void jd_file_close(struct jd_file *file);
+
+/* Makes sure that file->fd is this file, and brings the limit up to date. */
+int jd_file_check(struct jd_file *file);
+
+/* How many more bytes the limits allow. */
+uint64_t jd_file_room(const struct jd_file *file);
+
+/*
+ * Appends the parts in one system call, or nothing. -EFBIG if fewer than reserve bytes would be
+ * left under the limits. -EFAULT if a part can't be read.
+ */
+int jd_file_append(struct jd_file *file, const struct iovec *parts, int count, size_t reserve);
+
+/* Cuts off whatever lies past file->size. */
+void jd_file_trim(struct jd_file *file);
+
+#endif

@@ -1,0 +1,28 @@
+/* The emitter's one lock, and what happens at the first call, at fork() and at exit(). */
+#ifndef JD_PROCESS_H
+#define JD_PROCESS_H
+
+#include "emitter/settings.h"
+
+#include <stdatomic.h>
+
+/* Set in jd_features until the first call in this process has done its work. */
+#define JD_FEATURES_PENDING 0x80000000u
+
+extern _Atomic uint32_t jd_features __attribute__((visibility("hidden")));
+
+/* What jd_leave() restores. */
+struct jd_call {
+	int saved_errno, cancel_state;
+	bool locked;
+};
+
+/* Takes the lock, and returns the features that are on. */
+uint32_t jd_enter(struct jd_call *call);
+/* Returns result. */
+int jd_leave(const struct jd_call *call, int result);
+
+/* With the lock held. */
+void jd_apply_settings(const struct jd_settings *settings);
+
+#endif

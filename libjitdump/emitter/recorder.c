@@ -1,0 +1,291 @@
+#include "emitter/recorder.h"
+
+#include "base/host.h"
+#include "emitter/dump.h"
+#include "emitter/map.h"
+#include "emitter/messages.h"
+#include "table/range_map.h"
+
+/*
+ * After a pause this long the descriptors are checked. It is too short for a host to close them
+ * and then open enough files to reach their numbers, and long enough that the check is a small
+ * part of the time between two blobs.
+ */
+#define PAUSE_NS 20000
+
+enum state {
+	OFF,
+	WANTED,
+	OPEN,
+	STOPPED,
+};
+
+struct output {
+	enum state state;
+	int error; /* why it stopped */
+};
+
+static void count_blob_reference(void *value, int change)
+{
+	struct jd_blob *blob = value;
+
+	blob->references += change;
+	if (!blob->references)
+		free(blob);
+}
+
+static struct jd_range_map live_code = { .count_reference = count_blob_reference };
+static struct jd_settings settings;
+static struct output map_output, dump_output;
+static struct jd_file map;
+static struct jd_buffer map_line;
+static struct jd_dump dump;
+static uint64_t last_write_time;
+
+/* Both take the result of a write, and stop the output if it failed. */
+static void after_map_write(int error)
+{
+	if (!error)
+		return;
+	jd_warn(error, "stopped writing %s", map.path);
+	jd_file_close(&map);
+	map_output = (struct output){ STOPPED, error };
+}
+
+static void after_dump_write(int error)
+{
+	if (!error)
+		return;
+	jd_warn(error, "stopped writing %s%s", dump.file.path,
+		error == -EPERM ? " (its folder must not be mounted noexec; see dir=)" : "");
+	jd_dump_write_stop(&dump, error);
+	jd_dump_close(&dump);
+	dump_output = (struct output){ STOPPED, error };
+}
+
+/* Returns -EFAULT or 0. */
+static int write_load_to_dump(const struct jd_load *load, struct jd_blob *blob)
+{
+	int error = jd_dump_write_load(&dump, load);
+
+	if (blob && blob->address == load->address)
+		blob->index = dump.last_index;
+	if (error == -EFAULT)
+		return error;
+	after_dump_write(error);
+	return 0;
+}
+
+/* A part of a blob keeps the name but not the tables, whose offsets are those of the whole. */
+static void describe(const struct jd_range *range, struct jd_load *load)
+{
+	const struct jd_blob *blob = range->value;
+	uint64_t offset = range->start - blob->address;
+
+	*load = (struct jd_load){
+		.address = range->start,
+		.size = range->end - range->start,
+		.code = (const void *)(uintptr_t)range->start,
+		.is_replay = true,
+		.block_bytes = { blob->data, blob->block_size },
+	};
+	if (blob->has_code_copy && offset <= blob->size - load->size)
+		load->code = blob->data + blob->block_size + offset;
+	jd_block_open(load->block_bytes, &load->block);
+	if (load->size == blob->size) {
+		load->slack = blob->slack;
+		return;
+	}
+
+	struct jd_span first_section = load->block.sections[JD_SECTION_FUNCTION];
+
+	load->block_bytes.size = first_section.data + first_section.size - blob->data;
+	jd_block_open(load->block_bytes, &load->block);
+}
+
+static void open_map(void)
+{
+	struct jd_load load;
+
+	map_output = (struct output){ .state = OPEN };
+	after_map_write(jd_map_open(&map));
+	jd_for_each_range(range, &live_code) {
+		if (map_output.state != OPEN)
+			break;
+		describe(range, &load);
+		after_map_write(jd_map_write(&map, &load, &map_line));
+	}
+}
+
+static void open_dump(void)
+{
+	struct jd_load load;
+
+	dump_output = (struct output){ .state = OPEN };
+	after_dump_write(jd_dump_open(&dump, &settings));
+	jd_for_each_range(range, &live_code) {
+		if (dump_output.state != OPEN)
+			break;
+		describe(range, &load);
+		write_load_to_dump(&load, range->value);
+	}
+}
+
+/* "fast" checks for itself, each time that it moves its window. */
+static bool uses_descriptors(void)
+{
+	return map_output.state == OPEN ||
+	       (dump_output.state == OPEN && (!dump.window.memory || dump.has_listing));
+}
+
+static void begin_writes(void)
+{
+	if (!uses_descriptors())
+		dump.file.is_stale = true;
+	else if (jd_clock_ns(CLOCK_MONOTONIC) - last_write_time >= PAUSE_NS)
+		map.is_stale = dump.file.is_stale = dump.listing.is_stale = true;
+	if (map_output.state == WANTED)
+		open_map();
+	if (dump_output.state == WANTED)
+		open_dump();
+}
+
+static int end_writes(int error)
+{
+	if (uses_descriptors())
+		last_write_time = jd_clock_ns(CLOCK_MONOTONIC);
+	error = jd_first_error(error, dump_output.state == OPEN ? dump.listing_error : 0);
+	return jd_first_error(jd_first_error(dump_output.error, map_output.error), error);
+}
+
+int jd_recorder_open(void)
+{
+	begin_writes();
+	return end_writes(0);
+}
+
+static void want(struct output *output, bool is_wanted, bool can_go_on)
+{
+	if (!is_wanted || output->state != OPEN || !can_go_on)
+		*output = (struct output){ .state = is_wanted ? WANTED : OFF };
+}
+
+void jd_recorder_configure(const struct jd_settings *next)
+{
+	want(&map_output, next->map, true);
+	want(&dump_output, next->dump,
+	     next->flat == settings.flat && strcmp(next->dir, settings.dir) == 0);
+	if (map_output.state != OPEN)
+		jd_file_close(&map);
+	if (dump_output.state != OPEN)
+		jd_dump_close(&dump);
+	jd_recorder_trim();
+	settings = *next;
+	map.max_size = dump.file.max_size = dump.listing.max_size = settings.max_size;
+	dump.listing_error = 0;
+	if (!settings.map && !settings.dump && !settings.track) {
+		jd_range_map_clear(&live_code);
+		jd_buffer_deinit(&map_line);
+	}
+}
+
+void jd_recorder_forked(void)
+{
+	jd_file_close(&map);
+	jd_dump_forget(&dump);
+	want(&map_output, settings.map, false);
+	want(&dump_output, settings.dump, false);
+}
+
+void jd_recorder_trim(void)
+{
+	jd_window_close(&dump.window, &dump.file);
+}
+
+static struct jd_blob *create_blob(const struct jd_load *load, bool keep_code_copy)
+{
+	size_t block_size = load->block_bytes.size;
+
+	/* There was no memory to encode it. */
+	if (!block_size)
+		return NULL;
+
+	struct jd_blob *blob =
+		malloc(sizeof(*blob) + block_size + (keep_code_copy ? load->size : 0));
+
+	if (!blob)
+		return NULL;
+	*blob = (struct jd_blob){
+		.address = load->address,
+		.size = load->size,
+		.slack = load->slack,
+		.block_size = block_size,
+		.has_code_copy = keep_code_copy,
+	};
+	memcpy(blob->data, load->block_bytes.data, block_size);
+	if (keep_code_copy)
+		memcpy(blob->data + block_size, load->code, load->size);
+	return blob;
+}
+
+int jd_recorder_add(const struct jd_load *load, bool keep_code_copy)
+{
+	struct jd_blob *blob = create_blob(load, keep_code_copy);
+	uint64_t end = load->address + load->size;
+	int error = 0;
+
+	begin_writes();
+	if (dump_output.state == OPEN)
+		error = write_load_to_dump(load, blob);
+	if (map_output.state == OPEN)
+		after_map_write(jd_map_write(&map, load, &map_line));
+	if (blob) {
+		error = jd_first_error(jd_range_map_set(&live_code, load->address, end, blob),
+				       error);
+	} else {
+		jd_range_map_erase(&live_code, load->address, end);
+		error = -ENOMEM;
+	}
+	return end_writes(error);
+}
+
+int jd_recorder_move(uint64_t from, uint64_t to)
+{
+	const struct jd_range *found = jd_range_map_find(&live_code, from);
+	struct jd_blob *blob = found ? found->value : NULL;
+
+	begin_writes();
+	if (!blob || found->start != from || blob->address != from)
+		return end_writes(-ENOENT);
+
+	uint64_t size = found->end - from;
+	struct jd_range moved = { to, to + size, blob };
+	struct jd_load load;
+
+	if (moved.end < to)
+		return end_writes(-EINVAL);
+	if (dump_output.state == OPEN)
+		after_dump_write(jd_dump_write_move(&dump, blob, to, size));
+	blob->address = to;
+	/* The gap after the code was a promise about the old place. */
+	blob->slack = 0;
+	if (map_output.state == OPEN) {
+		describe(&moved, &load);
+		after_map_write(jd_map_write(&map, &load, &map_line));
+	}
+	count_blob_reference(blob, 1);
+	jd_range_map_erase(&live_code, from, from + size);
+
+	int error = jd_range_map_set(&live_code, moved.start, moved.end, blob);
+
+	count_blob_reference(blob, -1);
+	return end_writes(error);
+}
+
+int jd_recorder_remove(uint64_t start, uint64_t end)
+{
+	begin_writes();
+	if (dump_output.state == OPEN)
+		after_dump_write(jd_dump_write_removal(&dump, start, end - start));
+	return end_writes(jd_range_map_erase(&live_code, start, end));
+}

@@ -1,0 +1,219 @@
+#include "emitter/records.h"
+
+#include "base/text.h"
+#include "format/records.h"
+#include "format/symbol.h"
+#include "include/jitdump.h"
+
+#define UNKNOWN_FILE "<unknown>"
+#define MAX_LISTED_OP 4096
+
+/* The debug entries of one record. */
+struct entries {
+	struct jd_buffer *out;
+	uint64_t code, count;
+	const char *file;
+	size_t file_size;
+};
+
+static void use_file(struct entries *entries, const char *file)
+{
+	/* A lone 0xff would mean "as before", which readers get wrong. */
+	entries->file = file[0] && strcmp(file, "\xff") != 0 ? file : UNKNOWN_FILE;
+	entries->file_size = strlen(entries->file) + 1;
+}
+
+static inline void put_entry(struct entries *entries, uint32_t offset, uint32_t line,
+			     uint32_t column)
+{
+	struct jd_debug_entry entry = { entries->code + offset, line, column };
+	uint8_t *room = jd_buffer_extend(entries->out, sizeof(entry) + entries->file_size);
+
+	if (!room)
+		return;
+	memcpy(room, &entry, sizeof(entry));
+	memcpy(room + sizeof(entry), entries->file, entries->file_size);
+	entries->count++;
+}
+
+/* perf needs an entry at offset 0, and lets the last one cover no bytes. */
+static void put_source_entries(struct entries *entries, const struct jd_load *load)
+{
+	const struct jd_block *block = &load->block;
+	struct jd_cursor rows = jd_block_rows(block, JD_SECTION_LINES);
+	struct jd_line_row row = { 0 };
+	uint32_t file = 0;
+
+	use_file(entries, block->function.file);
+	while (jd_next_line(&rows, &row)) {
+		if (!entries->count && row.offset)
+			put_entry(entries, 0, block->function.line, block->function.column);
+		if (row.file != file) {
+			file = row.file;
+			use_file(entries, jd_block_file(block, file));
+		}
+		put_entry(entries, row.offset, row.line, row.column);
+	}
+	if (entries->count)
+		put_entry(entries, load->size, row.line, row.column);
+}
+
+static void put_listing_entries(struct entries *entries, const struct jd_load *load,
+				const struct jd_listed *listed)
+{
+	struct jd_cursor rows = jd_block_rows(&load->block, JD_SECTION_OPS);
+	struct jd_op_row row = { 0 };
+	uint32_t line = listed->first_line;
+
+	use_file(entries, listed->path);
+	while (jd_next_op(&rows, &row)) {
+		if (!entries->count && row.offset)
+			put_entry(entries, 0, line, 0);
+		put_entry(entries, row.offset, ++line, 0);
+	}
+	put_entry(entries, load->size, line, 0);
+}
+
+uint32_t jd_put_listing(struct jd_buffer *out, const struct jd_load *load)
+{
+	struct jd_cursor rows = jd_block_rows(&load->block, JD_SECTION_OPS);
+	struct jd_op_row row = { 0 };
+	uint32_t lines = 1;
+
+	jd_put_symbol(out, &load->block.function);
+	jd_put_u8(out, '\n');
+	for (; jd_next_op(&rows, &row); lines++) {
+		const char *text = jd_block_string(&load->block, row.text);
+
+		jd_put_text(out, "    ");
+		jd_put_printable(out, text, strlen(text), MAX_LISTED_OP);
+		if (row.bytecode_offset != JITDUMP_NO_BYTECODE) {
+			jd_put_text(out, "  ; bytecode ");
+			jd_put_decimal(out, row.bytecode_offset);
+		}
+		jd_put_u8(out, '\n');
+	}
+	return lines;
+}
+
+/* Leaves room for a record's fixed part, which finish_record() fills in. */
+static size_t begin_record(struct jd_buffer *out, size_t fixed_size)
+{
+	size_t start = out->size;
+
+	jd_buffer_extend(out, fixed_size);
+	return start;
+}
+
+/* record starts with a header, whose size counts the bytes that the caller will append later. */
+static inline void finish_record(struct jd_buffer *out, size_t start, void *record,
+				 size_t fixed_size)
+{
+	((struct jd_record_header *)record)->size += out->size - start;
+	if (!out->failed)
+		memcpy(out->data + start, record, fixed_size);
+}
+
+static bool is_more_than_a_name(const struct jd_block *block)
+{
+	for (int tag = JD_SECTION_FUNCTION + 1; tag < JD_SECTION_COUNT; tag++) {
+		if (jd_block_has(block, tag))
+			return true;
+	}
+	return block->function.tier[0] || block->function.file[0] || block->function.owner;
+}
+
+static void put_debug_record(struct jd_buffer *out, const struct jd_stamp *stamp,
+			     const struct jd_load *load, const struct jd_listed *listed)
+{
+	struct jd_debug_record record = { { JD_RECORD_DEBUG, 0, stamp->time }, load->address, 0 };
+	struct entries entries = { .out = out, .code = load->address };
+	size_t start = begin_record(out, sizeof(record));
+
+	if (listed)
+		put_listing_entries(&entries, load, listed);
+	else
+		put_source_entries(&entries, load);
+	/* Millions of rows with long paths overflow a record. The block has them all the same. */
+	if (out->size - start > JD_MAX_CODE_SIZE)
+		out->size = start + sizeof(record);
+	else
+		record.count = entries.count;
+	jd_put(out, load->block_bytes.data, load->block_bytes.size);
+	finish_record(out, start, &record, sizeof(record));
+}
+
+/* perf maps the unwind data right after the code, where it would hide a neighbour. */
+static void put_unwind_record(struct jd_buffer *out, const struct jd_stamp *stamp,
+			      const struct jd_load *load)
+{
+	struct jd_cfi_program program;
+
+	if (!load->slack || !jd_block_unwind(&load->block, &program))
+		return;
+
+	size_t start = begin_record(out, sizeof(struct jd_unwind_record));
+
+	jd_put_eh_frame(out, &program, load->size);
+
+	uint64_t size = out->size - start - sizeof(struct jd_unwind_record);
+	struct jd_unwind_record record = {
+		{ JD_RECORD_UNWIND, 0, stamp->time }, size, JD_EH_FRAME_HDR_SIZE, size
+	};
+
+	finish_record(out, start, &record, sizeof(record));
+	if (!out->failed && jd_eh_frame_distance(load->size) - load->size + size > load->slack)
+		out->size = start;
+}
+
+void jd_put_load_records(struct jd_buffer *out, const struct jd_stamp *stamp,
+			 const struct jd_load *load, uint64_t index, const struct jd_listed *listed)
+{
+	struct jd_load_record record = {
+		.header = { JD_RECORD_LOAD, load->size, stamp->time },
+		.pid = stamp->pid,
+		.tid = stamp->tid,
+		.vma = load->address,
+		.address = load->address,
+		.size = load->size,
+		.index = index,
+	};
+
+	if (load->block_bytes.size && is_more_than_a_name(&load->block))
+		put_debug_record(out, stamp, load, listed);
+	put_unwind_record(out, stamp, load);
+
+	size_t start = begin_record(out, sizeof(record));
+
+	jd_put_symbol(out, &load->block.function);
+	jd_put_u8(out, 0);
+	finish_record(out, start, &record, sizeof(record));
+}
+
+void jd_put_move_record(struct jd_buffer *out, const struct jd_stamp *stamp,
+			const struct jd_blob *blob, uint64_t to, uint64_t size)
+{
+	struct jd_move_record record = {
+		.header = { JD_RECORD_MOVE, sizeof(record), stamp->time },
+		.pid = stamp->pid,
+		.tid = stamp->tid,
+		.vma = to,
+		.from = blob->address,
+		.to = to,
+		.size = size,
+		.index = blob->index,
+	};
+
+	jd_put(out, &record, sizeof(record));
+}
+
+void jd_put_note_record(struct jd_buffer *out, const struct jd_stamp *stamp, uint64_t address,
+			enum jd_section tag, uint64_t number)
+{
+	struct jd_debug_record record = { { JD_RECORD_DEBUG, 0, stamp->time }, address, 0 };
+	size_t start = begin_record(out, sizeof(record));
+
+	jd_put_block_start(out);
+	jd_put_number_section(out, tag, number);
+	finish_record(out, start, &record, sizeof(record));
+}
