@@ -1,0 +1,136 @@
+/*
+ * The whole libjitdump integration. A blob's life:
+ *
+ *	jitdump_begin()                        when its compilation starts
+ *	jitdump_op(), _inline(), _line(), _cfi()   while its code is emitted
+ *	jitdump_slack()                        before its memory is chosen
+ *	jitdump_commit()                       once it is in place, before it runs
+ *	jitdump_remove()                       before its memory is reused
+ *
+ * There is nothing to set up or shut down: the user turns the library on with JITDUMP=1. While
+ * it is off the builder is NULL, which every call accepts. Results are ignored because the
+ * program should run whatever becomes of its profile, and the library tells the user itself.
+ */
+#include "profiling.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <jitdump.h>
+
+_Static_assert(NO_BYTECODE == JITDUMP_NO_BYTECODE, "passed on unchanged");
+
+void profiling_begin(struct assembler *a)
+{
+	a->tables = jitdump_begin();
+}
+
+/* Formatting text is the only costly part of a note, so that is what jitdump_enabled() guards. */
+bool profiling_wants_ops(void)
+{
+	return jitdump_enabled() & JITDUMP_OPS;
+}
+
+/* The text begins with the opcode: reports group time by the first word. */
+void note_op(struct assembler *a, uint32_t bytecode_offset, const char *format, ...)
+{
+	char text[256];
+	va_list arguments;
+
+	if (!profiling_wants_ops())
+		return;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	jitdump_op(a->tables, a->size, bytecode_offset, text);
+}
+
+/* Once per inlined call site, callers first. */
+uint32_t note_inlined_call(struct assembler *a, uint32_t caller_frame, const struct position *call,
+			   const struct function *callee)
+{
+	struct jitdump_inlinee inlinee = {
+		.struct_size = sizeof(inlinee),
+		.name = callee->name,
+		.file = callee->at.file,
+		.line = callee->at.line,
+		.owner = (uintptr_t)callee,
+		.parent = caller_frame,
+		.call_line = call->line,
+		.call_column = call->column,
+	};
+
+	return jitdump_inline(a->tables, &inlinee);
+}
+
+/* A function lies in one file, so the frame's own file (NULL) is always right. */
+void note_position(struct assembler *a, uint32_t frame, const struct position *at)
+{
+	jitdump_line(a->tables, a->size, frame, NULL, at->line, at->column);
+}
+
+/* DWARF numbers the first eight registers differently from the instruction encoding. */
+static uint32_t dwarf_number(enum x86_register reg)
+{
+	static const uint8_t numbers[] = {
+		[RAX] = 0, [RDX] = 1, [RCX] = 2, [RBX] = 3,
+		[RSI] = 4, [RDI] = 5, [RBP] = 6, [RSP] = 7,
+	};
+
+	return reg < R8 ? numbers[reg] : reg;
+}
+
+/* A sample can land on any instruction, so prologues and epilogues need a rule at each step. */
+void note_cfa(struct assembler *a, enum x86_register base, int32_t offset)
+{
+	jitdump_cfi(a->tables, a->size, JITDUMP_REG_CFA, JITDUMP_CFI_IS, dwarf_number(base),
+		    offset);
+}
+
+void note_saved(struct assembler *a, enum x86_register reg, int32_t offset_from_cfa)
+{
+	jitdump_cfi(a->tables, a->size, dwarf_number(reg), JITDUMP_CFI_AT, JITDUMP_REG_CFA,
+		    offset_from_cfa);
+}
+
+void note_restored(struct assembler *a, enum x86_register reg)
+{
+	jitdump_cfi(a->tables, a->size, dwarf_number(reg), JITDUMP_CFI_ENTRY, 0, 0);
+}
+
+/*
+ * Stock perf maps a blob's unwind data right after its code, where it would hide the next blob.
+ * Ask after the last rule. The answer is 0 while the library is off, so the gap costs nothing then.
+ */
+size_t profiling_slack(const struct assembler *a)
+{
+	return jitdump_slack(a->tables);
+}
+
+/* The record's timestamp must precede the first sample, so the code may not have run yet. */
+void profiling_publish(struct assembler *a, const void *address, size_t slack, const char *tier,
+		       const char *name, const struct function *function)
+{
+	struct jitdump_code code = {
+		.struct_size = sizeof(code),
+		.addr = address,
+		.size = a->size,
+		.slack = slack,
+		.tier = tier,
+		.name = name,
+		.owner = (uintptr_t)function,
+	};
+
+	if (function) {
+		code.file = function->at.file;
+		code.line = function->at.line;
+		code.column = function->at.column;
+	}
+	jitdump_commit(a->tables, &code);
+	a->tables = NULL;
+}
+
+void profiling_retract(const void *address, size_t size)
+{
+	jitdump_remove(address, size);
+}
