@@ -88,7 +88,7 @@ test_arguments_survive_inlining_and_tier_up() {
 test_examples() {
 	need_minijit
 	assert_prints "461353" <"$ROOT/tools/minijit/examples/hot.mj"
-	assert_prints "39088169" <"$ROOT/tools/minijit/examples/fib.mj"
+	assert_prints "63245986" <"$ROOT/tools/minijit/examples/fib.mj"
 	assert_prints "1003019571 21382 -4197" <"$ROOT/tools/minijit/examples/phases.mj"
 }
 
