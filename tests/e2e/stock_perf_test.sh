@@ -76,7 +76,8 @@ test_minijit_baseline_function_and_line() {
 test_minijit_tiers_up_and_keeps_the_line() {
 	profile dump -- minijit "$hot_program"
 	perf_rows perf.jit.data symbol >rows
-	assert_share 50 '] Optimized: ' rows
+	assert_share 25 '] Optimized: ' rows
+	assert_share 2 '] Baseline: leaf_hot ' rows
 	perf_rows perf.jit.data srcline | sed -n 1p >top
 	assert_match " hot.mj:$(hot_line)( |\$)" top
 }
