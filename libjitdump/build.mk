@@ -3,7 +3,8 @@ SOVERSION := 1
 EMITTER_SOURCES := $(wildcard $(addprefix libjitdump/,base/*.c emitter/*.c format/*.c table/*.c))
 EMITTER := $(BUILD)/lib/libjitdump.a
 
-$(BUILD)/obj/libjitdump/%.o: OBJECT_FLAGS := -fPIC -ffunction-sections -fno-semantic-interposition
+$(BUILD)/obj/libjitdump/%.o: OBJECT_FLAGS := -fPIC -ffunction-sections -fno-semantic-interposition \
+	-fno-plt
 
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)

@@ -15,6 +15,8 @@
 
 #define JD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define JD_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* Off every hot path: compiled for size. */
+#define JD_COLD __attribute__((cold))
 #define JD_NS_PER_SECOND UINT64_C(1000000000)
 
 /* Bytes that someone else owns. */

@@ -36,6 +36,35 @@ void jd_buffer_reset(struct jd_buffer *buffer)
 	buffer->size = 0;
 }
 
+void jd_put(struct jd_buffer *buffer, const void *bytes, size_t size)
+{
+	void *room = jd_buffer_extend(buffer, size);
+
+	if (room && size)
+		memcpy(room, bytes, size);
+}
+
+void jd_put_u8(struct jd_buffer *buffer, uint8_t value)
+{
+	jd_put(buffer, &value, sizeof(value));
+}
+
+void jd_put_u32(struct jd_buffer *buffer, uint32_t value)
+{
+	jd_put(buffer, &value, sizeof(value));
+}
+
+void jd_put_u64(struct jd_buffer *buffer, uint64_t value)
+{
+	jd_put(buffer, &value, sizeof(value));
+}
+
+void jd_patch_u32(struct jd_buffer *buffer, size_t offset, uint32_t value)
+{
+	if (!buffer->failed)
+		memcpy(buffer->data + offset, &value, sizeof(value));
+}
+
 void jd_put_uleb(struct jd_buffer *buffer, uint64_t value)
 {
 	uint8_t *room = jd_buffer_reserve(buffer, JD_MAX_VARINT);

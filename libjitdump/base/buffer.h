@@ -44,35 +44,13 @@ static inline struct jd_span jd_buffer_span(const struct jd_buffer *buffer)
 	return (struct jd_span){ buffer->data, buffer->size };
 }
 
-static inline void jd_put(struct jd_buffer *buffer, const void *bytes, size_t size)
-{
-	void *room = jd_buffer_extend(buffer, size);
-
-	if (room && size)
-		memcpy(room, bytes, size);
-}
-
-static inline void jd_put_u8(struct jd_buffer *buffer, uint8_t value)
-{
-	jd_put(buffer, &value, sizeof(value));
-}
-
-static inline void jd_put_u32(struct jd_buffer *buffer, uint32_t value)
-{
-	jd_put(buffer, &value, sizeof(value));
-}
-
-static inline void jd_put_u64(struct jd_buffer *buffer, uint64_t value)
-{
-	jd_put(buffer, &value, sizeof(value));
-}
+void jd_put(struct jd_buffer *buffer, const void *bytes, size_t size);
+void jd_put_u8(struct jd_buffer *buffer, uint8_t value);
+void jd_put_u32(struct jd_buffer *buffer, uint32_t value);
+void jd_put_u64(struct jd_buffer *buffer, uint64_t value);
 
 /* Overwrites four bytes written earlier, such as a length that is only known now. */
-static inline void jd_patch_u32(struct jd_buffer *buffer, size_t offset, uint32_t value)
-{
-	if (!buffer->failed)
-		memcpy(buffer->data + offset, &value, sizeof(value));
-}
+void jd_patch_u32(struct jd_buffer *buffer, size_t offset, uint32_t value);
 
 /* The encoders need JD_MAX_VARINT bytes at out, and return the end of what they wrote. */
 static inline uint8_t *jd_encode_uleb(uint8_t *out, uint64_t value)

@@ -30,13 +30,13 @@ static inline uint32_t jd_thread_id(void)
  * Returns a close-on-exec copy of fd at a number that the host is unlikely to reach, and closes
  * fd. Where there is no such number it returns fd.
  */
-int jd_move_descriptor_high(int fd);
+JD_COLD int jd_move_descriptor_high(int fd);
 
 /* Between the two calls, a write that fails raises no SIGPIPE or SIGXFSZ in the host. */
 struct jd_signal_guard {
 	sigset_t mask, pending;
 };
-void jd_signal_guard_begin(struct jd_signal_guard *guard);
-void jd_signal_guard_end(const struct jd_signal_guard *guard);
+JD_COLD void jd_signal_guard_begin(struct jd_signal_guard *guard);
+JD_COLD void jd_signal_guard_end(const struct jd_signal_guard *guard);
 
 #endif

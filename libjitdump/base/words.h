@@ -11,16 +11,16 @@ struct jd_word {
 };
 
 /* Takes the next word that is not empty from *list. */
-bool jd_next_word(const char **list, struct jd_word *word);
+JD_COLD bool jd_next_word(const char **list, struct jd_word *word);
 
 /* Both ignore letter case. */
-bool jd_word_is(struct jd_word word, const char *name);
-bool jd_word_value(struct jd_word word, const char *key, struct jd_word *value);
+JD_COLD bool jd_word_is(struct jd_word word, const char *name);
+JD_COLD bool jd_word_value(struct jd_word word, const char *key, struct jd_word *value);
 
 /* A positive number, with an optional K, M or G (also KB, KiB and so on) for powers of 1024. */
-bool jd_word_size(struct jd_word word, uint64_t *size);
+JD_COLD bool jd_word_size(struct jd_word word, uint64_t *size);
 
 /* Makes a path absolute, so that it survives a chdir(). False if it is empty or does not fit. */
-bool jd_word_path(struct jd_word word, size_t capacity, char *path);
+JD_COLD bool jd_word_path(struct jd_word word, size_t capacity, char *path);
 
 #endif

@@ -20,11 +20,11 @@ struct jd_dump {
 };
 
 /* Goes on with the same file if the settings, which must outlive it, still name its folder. */
-int jd_dump_open(struct jd_dump *dump, const struct jd_settings *settings);
-void jd_dump_close(struct jd_dump *dump);
+JD_COLD int jd_dump_open(struct jd_dump *dump, const struct jd_settings *settings);
+JD_COLD void jd_dump_close(struct jd_dump *dump);
 
 /* In a forked child: lets go of the parent's files without touching them. */
-void jd_dump_forget(struct jd_dump *dump);
+JD_COLD void jd_dump_forget(struct jd_dump *dump);
 
 /* Its index is dump->last_index. -EFAULT means that it was written with zeros for the code. */
 int jd_dump_write_load(struct jd_dump *dump, const struct jd_load *load);
@@ -33,6 +33,6 @@ int jd_dump_write_move(struct jd_dump *dump, const struct jd_blob *blob, uint64_
 int jd_dump_write_removal(struct jd_dump *dump, uint64_t address, uint64_t size);
 
 /* Tells readers, if there is room, that the dump misses what happens from now on. */
-void jd_dump_write_stop(struct jd_dump *dump, int error);
+JD_COLD void jd_dump_write_stop(struct jd_dump *dump, int error);
 
 #endif

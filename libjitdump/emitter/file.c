@@ -69,14 +69,6 @@ int jd_file_open_shared(struct jd_file *file, struct stat *status)
 	return open_path(file, O_CREAT, status);
 }
 
-int jd_file_reopen(struct jd_file *file)
-{
-	struct stat status;
-
-	file->is_open = false;
-	return open_path(file, 0, &status);
-}
-
 static bool descriptor_is_ours(const struct jd_file *file, struct stat *status)
 {
 	return file->is_open && fstat(file->fd, status) == 0 && is_this_file(file, status);

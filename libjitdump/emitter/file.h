@@ -26,11 +26,10 @@ struct jd_file {
 };
 
 /* Each opens file->path. */
-int jd_file_create(struct jd_file *file);
-int jd_file_open_shared(struct jd_file *file, struct stat *status);
-int jd_file_reopen(struct jd_file *file); /* the same file, if it is still there */
+JD_COLD int jd_file_create(struct jd_file *file);
+JD_COLD int jd_file_open_shared(struct jd_file *file, struct stat *status);
 
-void jd_file_close(struct jd_file *file);
+JD_COLD void jd_file_close(struct jd_file *file);
 
 /* Makes sure that file->fd is this file, and brings the limit up to date. */
 int jd_file_check(struct jd_file *file);
@@ -45,6 +44,6 @@ uint64_t jd_file_room(const struct jd_file *file);
 int jd_file_append(struct jd_file *file, const struct iovec *parts, int count, size_t reserve);
 
 /* Cuts off whatever lies past file->size. */
-void jd_file_trim(struct jd_file *file);
+JD_COLD void jd_file_trim(struct jd_file *file);
 
 #endif

@@ -5,7 +5,7 @@
 #include "emitter/blob.h"
 #include "emitter/file.h"
 
-int jd_map_open(struct jd_file *map);
+JD_COLD int jd_map_open(struct jd_file *map);
 int jd_map_write(struct jd_file *map, const struct jd_load *load, struct jd_buffer *scratch);
 
 #endif

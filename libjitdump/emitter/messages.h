@@ -5,12 +5,12 @@
 #include "base/base.h"
 
 /* Allows warnings, for as long as descriptor 2 stays the file that it is now. */
-void jd_allow_warnings(void);
+JD_COLD void jd_allow_warnings(void);
 
 /* One line, if warnings are allowed. A non-zero error is explained at its end. */
-JD_PRINTF(2) void jd_warn(int error, const char *format, ...);
+JD_COLD JD_PRINTF(2) void jd_warn(int error, const char *format, ...);
 
 /* Text that was asked for. */
-void jd_print(const char *text);
+JD_COLD void jd_print(const char *text);
 
 #endif

@@ -23,6 +23,6 @@ uint32_t jd_enter(struct jd_call *call);
 int jd_leave(const struct jd_call *call, int result);
 
 /* With the lock held. */
-void jd_apply_settings(const struct jd_settings *settings);
+JD_COLD void jd_apply_settings(const struct jd_settings *settings);
 
 #endif

@@ -9,19 +9,19 @@
 #include "emitter/settings.h"
 
 /* Closes what the settings no longer name. Nothing is opened before jd_recorder_open(). */
-void jd_recorder_configure(const struct jd_settings *settings);
+JD_COLD void jd_recorder_configure(const struct jd_settings *settings);
 
 /* Opens the outputs that are wanted and not yet open, and replays the live code into them. */
-int jd_recorder_open(void);
+JD_COLD int jd_recorder_open(void);
 
 int jd_recorder_add(const struct jd_load *load, bool keep_code_copy);
 int jd_recorder_move(uint64_t from, uint64_t to);
 int jd_recorder_remove(uint64_t start, uint64_t end);
 
 /* The outputs belong to the parent. The live code stays, for the child's own. */
-void jd_recorder_forked(void);
+JD_COLD void jd_recorder_forked(void);
 
 /* Cuts off the zeros that "fast" keeps ahead of the dump. Recording can go on. */
-void jd_recorder_trim(void);
+JD_COLD void jd_recorder_trim(void);
 
 #endif

@@ -25,9 +25,10 @@ struct jd_settings {
 extern const char jd_settings_help[];
 
 /* Applies every valid word. False if there are others, with the first of them in *invalid. */
-bool jd_settings_parse(const char *spec, struct jd_settings *settings, struct jd_word *invalid);
+JD_COLD bool jd_settings_parse(const char *spec, struct jd_settings *settings,
+			       struct jd_word *invalid);
 
 /* The result of jitdump_enabled() under these settings. */
-uint32_t jd_settings_features(const struct jd_settings *settings);
+JD_COLD uint32_t jd_settings_features(const struct jd_settings *settings);
 
 #endif
