@@ -32,9 +32,10 @@ need_perf() {
 }
 
 # record [OPTIONS] -- COMMAND: samples user time into perf.data with the clock that dumps use.
+# Some kernels refuse call graphs to an ordinary user without --user-callchains.
 record() {
 	need_perf
-	perf record -q --no-bpf-event -k mono -e cpu-clock:u "$@"
+	perf record -q --no-bpf-event -k mono -e cpu-clock:u --user-callchains "$@"
 }
 
 assert_equal() {
