@@ -35,7 +35,7 @@ need_perf() {
 # Some kernels refuse call graphs to an ordinary user without --user-callchains.
 record() {
 	need_perf
-	perf record -q --no-bpf-event -k mono -e cpu-clock:u --user-callchains "$@"
+	perf record -q --no-bpf-event -k mono -e cpu-clock:u --user-callchains -o perf.data "$@"
 }
 
 assert_equal() {

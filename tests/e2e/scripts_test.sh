@@ -89,12 +89,13 @@ test_demo_prints_function_tier_and_line() {
 	need_x86_64
 	need_perf
 	line=$(grep -n '# hot line' "$ROOT/tools/minijit/examples/hot.mj" | cut -d: -f1)
-	assert_status 0 "$ROOT/scripts/demo"
+	# Through a pipe, which perf record takes for its output unless told otherwise.
+	"$ROOT/scripts/demo" | cat >out
 	assert_match '^\$ perf inject --jit ' out
 	assert_match '% +\[\.] Optimized: .*hot\.mj:' out
 	assert_match "% +hot\\.mj:$line " out
 	[[ -s $BUILD/demo/perf.jit.data ]] || fail "the recording is not under $BUILD/demo"
-	assert_equal "$(find . -mindepth 1 ! -name out ! -name err ! -path './.debug')" '' \
+	assert_equal "$(find . -mindepth 1 ! -name out ! -path './.debug')" '' \
 		'files in the working folder and in HOME'
 }
 
