@@ -207,10 +207,17 @@ size_t jitdump_slack(const struct jitdump_builder *b)
 	int saved_errno = errno;
 
 	/* It sorts the rules, which the caller can't tell. */
+	struct jitdump_builder *builder = (struct jitdump_builder *)b;
+
 	jd_put_block_start(&bytes);
-	jd_builder_put_unwind((struct jitdump_builder *)b, UINT32_MAX, &bytes);
+
+	int error = jd_builder_put_unwind(builder, UINT32_MAX, &bytes);
+
 	if (jd_block_open(jd_buffer_span(&bytes), &block) == 0 && jd_block_unwind(&block, &program))
 		jd_put_eh_frame(&frames, &program, 0);
+	/* A result of 0 costs perf the rules, so jitdump_commit() must report it. */
+	if (error == -ENOMEM || bytes.failed || frames.failed)
+		builder->rules.error = -ENOMEM;
 
 	/* The code's size is not known yet, so allow for the most padding. */
 	size_t slack =
