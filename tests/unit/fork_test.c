@@ -172,8 +172,7 @@ static void exec_with_real_user(int uid)
 
 START_TEST(a_setuid_program_ignores_the_variable)
 {
-	if (geteuid() != 0)
-		skip_test("changing user needs root");
+	skip_unless_root("changing user needs root");
 	set_jitdump("on");
 
 	pid_t ordinary = run_child(exec_with_real_user, 0);

@@ -72,6 +72,14 @@ void use_scratch_folder(TCase *tests)
 	tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
 }
 
+void skip_unless_root(const char *reason)
+{
+	if (geteuid() == 0)
+		return;
+	leave_scratch();
+	skip_test(reason);
+}
+
 const char *here(const char *words)
 {
 	static char spec[PATH_MAX + 256];

@@ -24,6 +24,9 @@ void compare_numbers(const char *file, int line, const char *text, long long act
 /* Runs each test inside an empty folder, which is removed, with the map, if the test passes. */
 void use_scratch_folder(TCase *tests);
 
+/* Unlike a bare skip_test(), this leaves no scratch folder behind. */
+void skip_unless_root(const char *reason);
+
 /* words with dir= naming the current folder. Valid until the next call. */
 const char *here(const char *words);
 

@@ -82,8 +82,7 @@ END_TEST
 
 START_TEST(the_file_of_another_user_is_refused)
 {
-	if (geteuid() != 0)
-		skip_test("giving a file away needs root");
+	skip_unless_root("giving a file away needs root");
 	append_to_file(map_of(getpid()), FOREIGN_LINE);
 	require_equal(chmod(map_of(getpid()), 0666), 0);
 	require_equal(chown(map_of(getpid()), NOBODY, NOBODY), 0);
