@@ -1,7 +1,6 @@
 #include "base/buffer.h"
 
 #define FIRST_CAPACITY 256
-#define KEPT_CAPACITY (256 * 1024)
 
 bool jd_buffer_grow(struct jd_buffer *buffer, size_t more)
 {
@@ -27,13 +26,6 @@ void jd_buffer_deinit(struct jd_buffer *buffer)
 {
 	free(buffer->data);
 	*buffer = (struct jd_buffer){ 0 };
-}
-
-void jd_buffer_reset(struct jd_buffer *buffer)
-{
-	if (buffer->failed || buffer->capacity > KEPT_CAPACITY)
-		jd_buffer_deinit(buffer);
-	buffer->size = 0;
 }
 
 void jd_put(struct jd_buffer *buffer, const void *bytes, size_t size)

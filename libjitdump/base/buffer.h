@@ -8,6 +8,7 @@
 #include "base/base.h"
 
 #define JD_MAX_VARINT 10
+#define JD_KEPT_CAPACITY (256 * 1024)
 
 struct jd_buffer {
 	uint8_t *data;
@@ -15,11 +16,16 @@ struct jd_buffer {
 	bool failed;
 };
 
-bool jd_buffer_grow(struct jd_buffer *buffer, size_t more);
+JD_COLD bool jd_buffer_grow(struct jd_buffer *buffer, size_t more);
 void jd_buffer_deinit(struct jd_buffer *buffer);
 
 /* Empties the buffer for reuse. It keeps its memory, unless one huge use has inflated it. */
-void jd_buffer_reset(struct jd_buffer *buffer);
+static inline void jd_buffer_reset(struct jd_buffer *buffer)
+{
+	if (buffer->failed || buffer->capacity > JD_KEPT_CAPACITY)
+		jd_buffer_deinit(buffer);
+	buffer->size = 0;
+}
 
 /* Makes room for more bytes, and returns where they go, or NULL. The size does not change. */
 static inline uint8_t *jd_buffer_reserve(struct jd_buffer *buffer, size_t more)

@@ -106,18 +106,28 @@ static inline uint64_t jd_get_u64(struct jd_cursor *cursor)
 
 uint64_t jd_get_long_leb(struct jd_cursor *cursor, bool is_signed);
 
+/* Through a copy, so that a cursor whose address goes nowhere else can stay in registers. */
+static inline uint64_t jd_get_leb_slowly(struct jd_cursor *cursor, bool is_signed)
+{
+	struct jd_cursor copy = *cursor;
+	uint64_t value = jd_get_long_leb(&copy, is_signed);
+
+	*cursor = copy;
+	return value;
+}
+
 static inline uint64_t jd_get_uleb(struct jd_cursor *cursor)
 {
 	if (jd_cursor_left(cursor) && cursor->data[cursor->offset] < 0x80)
 		return cursor->data[cursor->offset++];
-	return jd_get_long_leb(cursor, false);
+	return jd_get_leb_slowly(cursor, false);
 }
 
 static inline int64_t jd_get_sleb(struct jd_cursor *cursor)
 {
 	if (jd_cursor_left(cursor) && cursor->data[cursor->offset] < 0x80)
 		return (cursor->data[cursor->offset++] ^ 0x40) - 0x40;
-	return (int64_t)jd_get_long_leb(cursor, true);
+	return (int64_t)jd_get_leb_slowly(cursor, true);
 }
 
 /* A NUL-terminated string that stays in the data. */

@@ -22,30 +22,46 @@ struct jitdump_builder *jd_builder_create(void)
 	return builder ? builder : calloc(1, sizeof(*builder));
 }
 
-static inline void empty(struct jitdump_builder *b, void (*empty_buffer)(struct jd_buffer *))
+static void reset_rows(struct jd_rows *rows)
 {
-	struct jd_rows *tables[] = { &b->lines, &b->ops, &b->inlinees, &b->rules };
-	struct jd_buffer *buffers[] = { &b->depths, &b->strings, &b->fde, &b->block };
+	jd_buffer_reset(&rows->bytes);
+	rows->count = rows->highest_offset = 0;
+	rows->needs_sorting = false;
+	rows->error = 0;
+}
 
+static void reset(struct jitdump_builder *b)
+{
 	if (b->strings.size)
 		memset(b->recent_strings, 0, sizeof(b->recent_strings));
 	b->last_file = 0;
-	for (size_t i = 0; i < JD_COUNT(tables); i++) {
-		empty_buffer(&tables[i]->bytes);
-		*tables[i] = (struct jd_rows){ .bytes = tables[i]->bytes };
-	}
+	reset_rows(&b->lines);
+	reset_rows(&b->ops);
+	reset_rows(&b->inlinees);
+	reset_rows(&b->rules);
+	jd_buffer_reset(&b->depths);
+	jd_buffer_reset(&b->strings);
+	jd_buffer_reset(&b->fde);
+	jd_buffer_reset(&b->block);
+}
+
+JD_COLD static void release(struct jitdump_builder *b)
+{
+	struct jd_buffer *buffers[] = { &b->lines.bytes, &b->ops.bytes, &b->inlinees.bytes,
+					&b->rules.bytes, &b->depths,    &b->strings,
+					&b->fde,         &b->block };
+
 	for (size_t i = 0; i < JD_COUNT(buffers); i++)
-		empty_buffer(buffers[i]);
+		jd_buffer_deinit(buffers[i]);
+	free(b);
 }
 
 void jd_builder_destroy(struct jitdump_builder *builder)
 {
-	empty(builder, jd_buffer_reset);
+	reset(builder);
 	builder = atomic_exchange(spare_slot(), builder);
-	if (builder) {
-		empty(builder, jd_buffer_deinit);
-		free(builder);
-	}
+	if (builder)
+		release(builder);
 }
 
 bool jd_copy_versioned(const void *from, size_t size, void *to)
@@ -54,7 +70,8 @@ bool jd_copy_versioned(const void *from, size_t size, void *to)
 
 	if (given < sizeof(given))
 		return false;
-	memset(to, 0, size);
+	if (given < size)
+		memset(to, 0, size);
 	memcpy(to, from, jd_min(given, size));
 	return true;
 }
@@ -98,7 +115,7 @@ static uint32_t frame_file(const struct jitdump_builder *b, uint32_t frame)
 	return frame ? ((const struct jd_inlinee_row *)b->inlinees.bytes.data)[frame - 1].file : 0;
 }
 
-static uint32_t add_file(struct jitdump_builder *b, uint32_t frame, const char *file)
+static inline uint32_t add_file(struct jitdump_builder *b, uint32_t frame, const char *file)
 {
 	if (!file)
 		return frame_file(b, frame);

@@ -17,8 +17,7 @@
 /* Never earlier than the last: samply applies records in file order, and counters can drift. */
 static struct jd_stamp next_stamp(struct jd_dump *dump)
 {
-	uint64_t now =
-		dump->uses_arch_timestamp ? jd_arch_timestamp() : jd_clock_ns(CLOCK_MONOTONIC);
+	uint64_t now = dump->uses_arch_timestamp ? jd_arch_timestamp() : dump->now;
 
 	dump->last_time = jd_max(now, dump->last_time);
 	return (struct jd_stamp){ dump->last_time, dump->pid, jd_thread_id() };
@@ -31,6 +30,8 @@ static int write_header(struct jd_dump *dump)
 	dump->uses_arch_timestamp =
 		arch_timestamp && arch_timestamp[0] && strcmp(arch_timestamp, "0") != 0;
 	dump->last_time = 0;
+	/* Just before the marker: readers with no common clock estimate the offset from the two. */
+	dump->now = jd_clock_ns(CLOCK_MONOTONIC);
 
 	struct jd_dump_header header = {
 		.magic = JD_DUMP_MAGIC,

@@ -16,6 +16,7 @@ struct jd_dump {
 	bool is_flat, uses_arch_timestamp, has_listing;
 	uint32_t pid, listing_lines;
 	int listing_error;
+	uint64_t now; /* CLOCK_MONOTONIC, set by the caller for what it is about to write */
 	uint64_t last_time, last_index;
 };
 

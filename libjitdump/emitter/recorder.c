@@ -12,6 +12,7 @@
  * part of the time between two blobs.
  */
 #define PAUSE_NS 20000
+#define HEAP_STEP (48 * 1024)
 
 enum state {
 	OFF,
@@ -140,9 +141,8 @@ static bool uses_descriptors(void)
 
 static void begin_writes(void)
 {
-	if (!uses_descriptors())
-		dump.file.is_stale = true;
-	else if (jd_clock_ns(CLOCK_MONOTONIC) - last_write_time >= PAUSE_NS)
+	dump.now = jd_clock_ns(CLOCK_MONOTONIC);
+	if (dump.now - last_write_time >= PAUSE_NS)
 		map.is_stale = dump.file.is_stale = dump.listing.is_stale = true;
 	if (map_output.state == WANTED)
 		open_map();
@@ -202,6 +202,22 @@ void jd_recorder_trim(void)
 	jd_window_close(&dump.window, &dump.file);
 }
 
+/*
+ * glibc grows a thread's heap by one page per mprotect(), which came to a tenth of a blob's cost
+ * with "fast". One large request now and then grows it for the next few hundred blobs.
+ */
+static void grow_heap_ahead(void)
+{
+	static uint8_t calls;
+
+	if (++calls)
+		return;
+
+	void *volatile ahead = malloc(HEAP_STEP);
+
+	free(ahead);
+}
+
 static struct jd_blob *create_blob(const struct jd_load *load, bool keep_code_copy)
 {
 	size_t block_size = load->block_bytes.size;
@@ -209,6 +225,7 @@ static struct jd_blob *create_blob(const struct jd_load *load, bool keep_code_co
 	/* There was no memory to encode it. */
 	if (!block_size)
 		return NULL;
+	grow_heap_ahead();
 
 	struct jd_blob *blob =
 		malloc(sizeof(*blob) + block_size + (keep_code_copy ? load->size : 0));

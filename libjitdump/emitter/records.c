@@ -6,34 +6,45 @@
 #include "include/jitdump.h"
 
 #define UNKNOWN_FILE "<unknown>"
+#define SHORT_FILE 64
 #define MAX_LISTED_OP 4096
 
-/* The debug entries of one record. */
+/* The debug entries of one record: the bulk of what a blob costs. */
 struct entries {
 	struct jd_buffer *out;
 	uint64_t code, count;
 	const char *file;
 	size_t file_size;
+	char short_file[SHORT_FILE]; /* copying a fixed size needs no call */
 };
 
 static void use_file(struct entries *entries, const char *file)
 {
 	/* A lone 0xff would mean "as before", which readers get wrong. */
-	entries->file = file[0] && strcmp(file, "\xff") != 0 ? file : UNKNOWN_FILE;
+	entries->file = file[0] && !(file[0] == '\xff' && !file[1]) ? file : UNKNOWN_FILE;
 	entries->file_size = strlen(entries->file) + 1;
+	if (entries->file_size <= SHORT_FILE)
+		memcpy(entries->short_file, entries->file, entries->file_size);
 }
 
 static inline void put_entry(struct entries *entries, uint32_t offset, uint32_t line,
 			     uint32_t column)
 {
-	struct jd_debug_entry entry = { entries->code + offset, line, column };
-	uint8_t *room = jd_buffer_extend(entries->out, sizeof(entry) + entries->file_size);
+	size_t size = sizeof(struct jd_debug_entry) + entries->file_size;
+	uint8_t *room = jd_buffer_reserve(entries->out, size + SHORT_FILE);
+	uint64_t address = entries->code + offset;
 
 	if (!room)
 		return;
-	memcpy(room, &entry, sizeof(entry));
-	memcpy(room + sizeof(entry), entries->file, entries->file_size);
+	entries->out->size += size;
 	entries->count++;
+	memcpy(room + offsetof(struct jd_debug_entry, address), &address, sizeof(address));
+	memcpy(room + offsetof(struct jd_debug_entry, line), &line, sizeof(line));
+	memcpy(room + offsetof(struct jd_debug_entry, column), &column, sizeof(column));
+	if (entries->file_size <= SHORT_FILE)
+		memcpy(room + sizeof(struct jd_debug_entry), entries->short_file, SHORT_FILE);
+	else
+		memcpy(room + sizeof(struct jd_debug_entry), entries->file, entries->file_size);
 }
 
 /* perf needs an entry at offset 0, and lets the last one cover no bytes. */
@@ -58,8 +69,8 @@ static void put_source_entries(struct entries *entries, const struct jd_load *lo
 		put_entry(entries, load->size, row.line, row.column);
 }
 
-static void put_listing_entries(struct entries *entries, const struct jd_load *load,
-				const struct jd_listed *listed)
+JD_COLD static void put_listing_entries(struct entries *entries, const struct jd_load *load,
+					const struct jd_listed *listed)
 {
 	struct jd_cursor rows = jd_block_rows(&load->block, JD_SECTION_OPS);
 	struct jd_op_row row = { 0 };
@@ -74,7 +85,7 @@ static void put_listing_entries(struct entries *entries, const struct jd_load *l
 	put_entry(entries, load->size, line, 0);
 }
 
-uint32_t jd_put_listing(struct jd_buffer *out, const struct jd_load *load)
+JD_COLD uint32_t jd_put_listing(struct jd_buffer *out, const struct jd_load *load)
 {
 	struct jd_cursor rows = jd_block_rows(&load->block, JD_SECTION_OPS);
 	struct jd_op_row row = { 0 };
@@ -127,9 +138,12 @@ static void put_debug_record(struct jd_buffer *out, const struct jd_stamp *stamp
 			     const struct jd_load *load, const struct jd_listed *listed)
 {
 	struct jd_debug_record record = { { JD_RECORD_DEBUG, 0, stamp->time }, load->address, 0 };
-	struct entries entries = { .out = out, .code = load->address };
+	struct entries entries;
 	size_t start = begin_record(out, sizeof(record));
 
+	entries.out = out;
+	entries.code = load->address;
+	entries.count = 0;
 	if (listed)
 		put_listing_entries(&entries, load, listed);
 	else

@@ -19,7 +19,9 @@ int jd_block_open(struct jd_span bytes, struct jd_block *block)
 	struct jd_cursor cursor = jd_cursor_over(bytes);
 	char magic[sizeof(JD_BLOCK_MAGIC) - 1];
 
-	*block = (struct jd_block){ .function = { .name = "", .tier = "", .file = "" } };
+	static const struct jd_block empty = { .function = { .name = "", .tier = "", .file = "" } };
+
+	memcpy(block, &empty, sizeof(empty));
 	jd_get(&cursor, magic, sizeof(magic));
 	if (memcmp(magic, JD_BLOCK_MAGIC, sizeof(magic)) != 0)
 		return -ENOENT;

@@ -1,5 +1,8 @@
 #include "format/block.h"
 
+/* Five numbers of up to 33 bits. */
+#define MAX_LINE_ROW 25
+
 void jd_put_block_start(struct jd_buffer *out)
 {
 	jd_put(out, JD_BLOCK_MAGIC, strlen(JD_BLOCK_MAGIC));
@@ -9,7 +12,10 @@ void jd_put_block_start(struct jd_buffer *out)
 /* Leaves one byte for the length, which is enough for most. Returns where the payload starts. */
 static size_t begin_section(struct jd_buffer *out, enum jd_section tag)
 {
-	jd_put(out, (uint8_t[]){ tag, 0 }, 2);
+	uint8_t *room = jd_buffer_extend(out, 2);
+
+	if (room)
+		room[0] = tag;
 	return out->size;
 }
 
@@ -45,22 +51,24 @@ void jd_put_number_section(struct jd_buffer *out, enum jd_section tag, uint64_t 
 	end_section(out, start);
 }
 
-static void put_cut_string(struct jd_buffer *out, const char *text)
-{
-	jd_put(out, text, strnlen(text, JD_MAX_STRING));
-	jd_put_u8(out, 0);
-}
-
 void jd_put_function(struct jd_buffer *out, const struct jd_function *function)
 {
+	const char *strings[] = { function->name, function->tier, function->file };
 	size_t start = begin_section(out, JD_SECTION_FUNCTION);
+	uint8_t *next;
 
-	put_cut_string(out, function->name);
-	put_cut_string(out, function->tier);
-	put_cut_string(out, function->file);
-	jd_put_uleb(out, function->line);
-	jd_put_uleb(out, function->column);
-	jd_put_uleb(out, function->owner);
+	for (size_t i = 0; i < JD_COUNT(strings); i++) {
+		size_t length = strnlen(strings[i], JD_MAX_STRING);
+
+		if (!(next = jd_buffer_extend(out, length + 1)))
+			return;
+		memcpy(next, strings[i], length);
+		next[length] = '\0';
+	}
+	if (!(next = jd_buffer_reserve(out, 3 * JD_MAX_VARINT)))
+		return;
+	next = jd_encode_uleb(jd_encode_uleb(next, function->line), function->column);
+	out->size = jd_encode_uleb(next, function->owner) - out->data;
 	end_section(out, start);
 }
 
@@ -85,28 +93,29 @@ void jd_put_inlinees(struct jd_buffer *out, const struct jd_inlinee_row *rows, s
 
 void jd_put_lines(struct jd_buffer *out, const struct jd_line_row *rows, size_t count)
 {
-	static const struct jd_line_row origin;
-	const struct jd_line_row *before = &origin;
+	struct jd_line_row before = { 0 };
 
 	if (!count)
 		return;
 
 	size_t start = begin_section(out, JD_SECTION_LINES);
 
-	for (const struct jd_line_row *row = rows; row < rows + count; before = row++) {
-		bool switches = row->frame != before->frame || row->file != before->file;
-		uint8_t *next = jd_buffer_reserve(out, 5 * JD_MAX_VARINT);
+	uint8_t *next = jd_buffer_reserve(out, count * MAX_LINE_ROW);
 
-		if (!next)
-			return;
-		next = jd_encode_uleb(next,
-				      (uint64_t)(row->offset - before->offset) << 1 | switches);
-		next = jd_encode_sleb(next, (int64_t)row->line - before->line);
-		next = jd_encode_uleb(next, row->column);
+	if (!next)
+		return;
+	for (const struct jd_line_row *end = rows + count; rows < end; rows++) {
+		struct jd_line_row row = *rows;
+		bool switches = row.frame != before.frame || row.file != before.file;
+
+		next = jd_encode_uleb(next, (uint64_t)(row.offset - before.offset) << 1 | switches);
+		next = jd_encode_sleb(next, (int64_t)row.line - before.line);
+		next = jd_encode_uleb(next, row.column);
 		if (switches)
-			next = jd_encode_uleb(jd_encode_uleb(next, row->frame), row->file);
-		out->size = next - out->data;
+			next = jd_encode_uleb(jd_encode_uleb(next, row.frame), row.file);
+		before = row;
 	}
+	out->size = next - out->data;
 	end_section(out, start);
 }
 

@@ -33,6 +33,8 @@ for ((run = 0; run < RUNS; run++)); do
 			measure "$mode" "$few" "$threads"
 		done
 	done
+	# The long series show a trend, for which fewer runs do.
+	((run < 2)) || continue
 	for mode in W S dump dump,fast; do
 		measure "$mode" "$many" 1
 	done

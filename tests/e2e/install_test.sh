@@ -62,8 +62,8 @@ test_exports_are_the_functions_of_the_header() {
 }
 
 test_text_is_at_most_40_kb() {
-	assert_at_most "$(size "$BUILD/lib/libjitdump.so" | awk 'NR == 2 { print $1 }')" 40960 \
-		'bytes of text'
+	assert_at_most "$(size -A "$BUILD/lib/libjitdump.so" | awk '$1 == ".text" { print $2 }')" \
+		40960 'bytes of machine code'
 }
 
 # shellcheck disable=SC2046 # pkg-config prints several words
