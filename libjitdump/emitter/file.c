@@ -85,7 +85,7 @@ void jd_file_close(struct jd_file *file)
 
 int jd_file_check(struct jd_file *file)
 {
-	struct stat status;
+	struct stat status = { 0 };
 	struct rlimit limit;
 
 	if (!descriptor_is_ours(file, &status)) {

@@ -99,8 +99,8 @@ static bool read_cie(const struct jd_frame_section *section, uint64_t offset, st
 
 	if (version != 1 && version != 3 && version != 4)
 		return false;
-	/* The sizes of an address and of a segment selector. */
-	if (version == 4 && (jd_get_u8(body) != sizeof(uint64_t) || jd_get_u8(body) != 0))
+	/* Two bytes: the size of an address, and that of a segment selector, which must be 0. */
+	if (version == 4 && jd_get_u16(body) != sizeof(uint64_t))
 		return false;
 	*cie = (struct cie){ .has_augmentation_data = augmentation[0] == 'z' };
 	cie->program.code_alignment = jd_get_uleb(body);
