@@ -3,6 +3,10 @@ SOVERSION := 1
 EMITTER_SOURCES := $(wildcard $(addprefix libjitdump/,base/*.c emitter/*.c format/*.c table/*.c))
 EMITTER := $(BUILD)/lib/libjitdump.a
 
+# What the command and the in-process profiler share.
+ANALYSIS_SOURCES := $(wildcard $(addprefix libjitdump/,code/*.c unwind/*.c profile/*.c))
+ANALYSIS := $(BUILD)/lib/libanalysis.a
+
 $(BUILD)/obj/libjitdump/%.o: OBJECT_FLAGS := -fPIC -ffunction-sections -fno-semantic-interposition \
 	-fno-plt
 
@@ -22,6 +26,8 @@ $(BUILD)/lib/lib%.so: $(BUILD)/lib/lib%.so.$(VERSION)
 	ln -sf $(<F) $@
 
 $(EMITTER) $(BUILD)/lib/libjitdump.so.$(VERSION): $(call objects,$(EMITTER_SOURCES))
+
+$(ANALYSIS): $(call objects,$(ANALYSIS_SOURCES))
 
 LIBRARIES := jitdump
 all: $(foreach name,$(LIBRARIES),$(BUILD)/lib/lib$(name).a $(BUILD)/lib/lib$(name).so)

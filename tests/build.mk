@@ -11,7 +11,7 @@ THREADED_NAMES := $(filter %threads_test,$(UNIT_NAMES))
 E2E_PROGRAMS := $(patsubst tests/e2e/programs/%.c,$(BUILD)/tests/%,$(wildcard tests/e2e/programs/*.c))
 BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 BENCH ?= $(patsubst tests/bench/%_bench.sh,%,$(wildcard tests/bench/*_bench.sh))
-TESTED_LIBRARIES = $(EMITTER)
+TESTED_LIBRARIES = $(ANALYSIS) $(EMITTER)
 
 LIBS_out_of_memory_test := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
 
@@ -20,6 +20,11 @@ $(BUILD)/lib/libunit.a: $(call objects,$(UNIT_SUPPORT))
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/lib/libunit.a $(TESTED_LIBRARIES)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS_$*) $(shell $(PKG_CONFIG) --libs check)
+
+# These test the command's modules.
+$(BUILD)/unit/command_%: $(BUILD)/obj/tests/unit/command_%.o $(BUILD)/lib/libunit.a $(COMMAND_ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -Wl,--as-needed -o $@ $^ $(COMMAND_LIBS) $(shell $(PKG_CONFIG) --libs check)
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/e2e/programs/%.o $(TESTED_LIBRARIES)
 	@mkdir -p $(@D)

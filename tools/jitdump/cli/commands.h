@@ -1,0 +1,8 @@
+/* The subcommands. Each gets its own name as argv[0], and returns the exit status. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+int record_command(int argc, char **argv);
+int inject_command(int argc, char **argv);
+
+#endif
