@@ -1,0 +1,26 @@
+/* The little that `jitdump record` must know about the options that it hands to perf. */
+#ifndef RECORD_OPTIONS_H
+#define RECORD_OPTIONS_H
+
+#include "base/base.h"
+
+/* Everything points into argv. */
+struct record_options {
+	char **perf_options;
+	int perf_option_count;
+	char **command; /* ends in NULL; NULL when there is none */
+	const char *recording;
+	bool names_processes; /* -p, -t: the command only says for how long */
+	bool names_machine;   /* -a, -C, -u */
+	bool wants_help;
+};
+
+extern const char record_help[];
+
+/* Returns 0, or EXIT_USAGE once it has said why. */
+int parse_record_options(int argc, char **argv, struct record_options *options);
+
+/* Where the injected copy of a recording goes. The caller frees it. */
+char *injected_path(const char *recording);
+
+#endif
