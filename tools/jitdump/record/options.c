@@ -57,7 +57,7 @@ static const struct long_option {
 	{ "cgroup", true, 0 },
 	{ "clang-opt", true, 0 },
 	{ "clang-path", true, 0 },
-	{ "clockid", true, 0 },
+	{ "clockid", true, 'k' },
 	{ "control", true, 0 },
 	{ "count", true, 0 },
 	{ "delay", true, 0 },
@@ -96,6 +96,7 @@ static int apply(struct parser *parser, int letter, const char *value)
 		options->recording = value;
 	options->names_processes |= letter == 'p' || letter == 't';
 	options->names_machine |= letter == 'a' || letter == 'C' || letter == 'u';
+	options->names_clock |= letter == 'k';
 	options->wants_help |= letter == 'h';
 	return 0;
 }

@@ -12,6 +12,7 @@ struct record_options {
 	const char *recording;
 	bool names_processes; /* -p, -t: the command only says for how long */
 	bool names_machine;   /* -a, -C, -u */
+	bool names_clock;     /* perf refuses a second -k */
 	bool wants_help;
 };
 

@@ -14,8 +14,9 @@ static void add_perf_arguments(struct launch *launch, char *perf,
 			       const struct record_options *options, pid_t command)
 {
 	/* Without -o, perf writes to stdout if that is a pipe. BPF events cost a second at exit. */
-	LAUNCH_ADD(launch, perf, "record", "-k", "mono", "-g", "--no-bpf-event");
-	LAUNCH_ADD(launch, "-o", DEFAULT_RECORDING);
+	LAUNCH_ADD(launch, perf, "record", "-g", "--no-bpf-event", "-o", DEFAULT_RECORDING);
+	if (!options->names_clock)
+		LAUNCH_ADD(launch, "-k", "mono");
 	/* Some kernels refuse -g to an ordinary user unless it leaves out their part of the stack.
 	 */
 	if (!may_sample_kernel(perf))
