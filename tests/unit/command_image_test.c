@@ -16,8 +16,8 @@
 
 static const uint8_t code[400] = { 0x55, 0x48, 0x89, 0xe5, [399] = 0xc3 };
 static const struct image_line lines[] = {
-	{ 4, 10, 3, "a.js" }, { 5, 9, 3, "a.js" },       { 21, 17, 0, "/lib/b.js" },
-	{ 38, 0, 0, NULL },   { 40, 900000, 7, "a.js" }, { 399, 2, 0, "two\nlines" },
+	{ 4, 10, 3, "a.js" }, { 5, 9, 3, "a.js" },       { 21, 17, 0, "file:///lib/b.js" },
+	{ 38, 0, 0, NULL },   { 40, 900000, 7, "a.js" }, { 399, 2, 0, "node:two\nlines" },
 };
 
 static struct image_entry entries[] = {
@@ -32,9 +32,15 @@ static const struct {
 	const char *file;
 	int line, column;
 } places[] = {
-	{ 0, 0, "??", 0, 0 },          { 0, 4, "a.js", 10, 3 }, { 0, 20, "a.js", 9, 3 },
-	{ 0, 21, "/lib/b.js", 17, 0 }, { 0, 39, "??", 0, 0 },   { 0, 398, "a.js", 900000, 7 },
-	{ 0, 399, "two lines", 2, 0 }, { 1, 0, "??", 0, 0 },    { 2, 7, "a.js", 9, 3 },
+	{ 0, 0, "??", 0, 0 },
+	{ 0, 4, "a.js", 10, 3 },
+	{ 0, 20, "a.js", 9, 3 },
+	{ 0, 21, "/lib/b.js", 17, 0 },
+	{ 0, 39, "??", 0, 0 },
+	{ 0, 398, "a.js", 900000, 7 },
+	{ 0, 399, "node/two lines", 2, 0 },
+	{ 1, 0, "??", 0, 0 },
+	{ 2, 7, "a.js", 9, 3 },
 };
 
 static uint8_t id[BUILD_ID_SIZE];

@@ -61,6 +61,20 @@ static void put_name(struct jd_buffer *out, const char *name)
 	jd_put_string(out, name);
 }
 
+/* perf ends a file's name at its first colon: line 7 of node:fs would show as "node:0". */
+static void put_file_name(struct jd_buffer *out, const char *name)
+{
+	static const char local_url[] = "file://";
+	size_t start = out->size;
+
+	if (strncmp(name, local_url, strlen(local_url)) == 0 && name[strlen(local_url)])
+		name += strlen(local_url);
+	put_name(out, name);
+	for (size_t i = start; i < out->size; i++)
+		if (out->data[i] == ':')
+			out->data[i] = '/';
+}
+
 static size_t begin_length(struct jd_buffer *out)
 {
 	jd_put_u32(out, 0);
@@ -89,7 +103,7 @@ static uint32_t file_number(struct line_writer *writer, const char *file)
 
 	if (use->entry != writer->entry) {
 		*use = (struct file_use){ writer->entry, ++writer->file_count };
-		put_name(&writer->files, file);
+		put_file_name(&writer->files, file);
 		jd_put_zeros(&writer->files, 3); /* folder, time, size */
 	}
 	return use->number;
@@ -181,7 +195,7 @@ static void put_unit(struct jd_buffer *out, const struct image_entry *entry, uin
 	jd_put_u8(out, ADDRESS_SIZE);
 
 	jd_put_u8(out, ABBREV_UNIT);
-	put_name(out, entry->line_count ? file_of(entry->lines) : UNKNOWN_FILE);
+	put_file_name(out, entry->line_count ? file_of(entry->lines) : UNKNOWN_FILE);
 	/* For a language that may mangle names, addr2line searches the symbol table too. */
 	jd_put_u8(out, DW_LANG_C99);
 	jd_put_u32(out, line_table);
