@@ -290,12 +290,14 @@ int jd_recorder_move(uint64_t from, uint64_t to)
 		describe(&moved, &load);
 		after_map_write(jd_map_write(&map, &load, &map_line));
 	}
-	count_blob_reference(blob, 1);
-	jd_range_map_erase(&live_code, from, from + size);
 
+	/* The new place first, so that the blob stays referred to. Then what is left of the old. */
 	int error = jd_range_map_set(&live_code, moved.start, moved.end, blob);
 
-	count_blob_reference(blob, -1);
+	if (from < to)
+		jd_range_map_erase(&live_code, from, jd_min(to, from + size));
+	else if (from > to)
+		jd_range_map_erase(&live_code, jd_max(from, moved.end), from + size);
 	return end_writes(error);
 }
 

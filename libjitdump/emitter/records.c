@@ -1,13 +1,10 @@
 #include "emitter/records.h"
 
-#include "base/text.h"
+#include "format/listing.h"
 #include "format/records.h"
 #include "format/symbol.h"
-#include "include/jitdump.h"
 
-#define UNKNOWN_FILE "<unknown>"
 #define SHORT_FILE 64
-#define MAX_LISTED_OP 4096
 
 /* The debug entries of one record: the bulk of what a blob costs. */
 struct entries {
@@ -21,7 +18,7 @@ struct entries {
 static void use_file(struct entries *entries, const char *file)
 {
 	/* A lone 0xff would mean "as before", which readers get wrong. */
-	entries->file = file[0] && !(file[0] == '\xff' && !file[1]) ? file : UNKNOWN_FILE;
+	entries->file = file[0] && !(file[0] == '\xff' && !file[1]) ? file : JD_UNKNOWN_FILE;
 	entries->file_size = strlen(entries->file) + 1;
 	if (entries->file_size <= SHORT_FILE)
 		memcpy(entries->short_file, entries->file, entries->file_size);
@@ -93,17 +90,8 @@ JD_COLD uint32_t jd_put_listing(struct jd_buffer *out, const struct jd_load *loa
 
 	jd_put_symbol(out, &load->block.function);
 	jd_put_u8(out, '\n');
-	for (; jd_next_op(&rows, &row); lines++) {
-		const char *text = jd_block_string(&load->block, row.text);
-
-		jd_put_text(out, "    ");
-		jd_put_printable(out, text, strlen(text), MAX_LISTED_OP);
-		if (row.bytecode_offset != JITDUMP_NO_BYTECODE) {
-			jd_put_text(out, "  ; bytecode ");
-			jd_put_decimal(out, row.bytecode_offset);
-		}
-		jd_put_u8(out, '\n');
-	}
+	for (; jd_next_op(&rows, &row); lines++)
+		jd_put_listed_op(out, jd_block_string(&load->block, row.text), row.bytecode_offset);
 	return lines;
 }
 

@@ -1,0 +1,107 @@
+#include "machine/summary.h"
+
+#include "cli/messages.h"
+
+#include <inttypes.h>
+
+static const char *const causes[PLACE_COUNT] = {
+	[PLACE_NO_SOURCE] = "in processes that wrote no dump or map",
+	[PLACE_MISSING_DUMP] = "in processes whose dump is missing or unusable",
+	[PLACE_STOPPED_DUMP] = "after a dump had stopped",
+	[PLACE_REMOVED] = "where code had been removed or moved away",
+	[PLACE_UNRECORDED] = "at addresses that no dump or map covers",
+};
+
+static const char *const doubts[DOUBT_COUNT] = {
+	[DOUBT_CLOCK] =
+		"their addresses were reused, and the recording and the dump have no clock in common; record with `-k mono`",
+	[DOUBT_MAP] =
+		"a perf map lists several functions at their addresses, and has no times; have the runtime write a dump",
+	[DOUBT_STOP] =
+		"they were taken after a dump had stopped, and the code may have been replaced",
+};
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * part / whole : 0;
+}
+
+static uint64_t count_unnamed(const struct statistics *statistics)
+{
+	uint64_t count = 0;
+
+	for (enum place place = 0; place < PLACE_COUNT; place++)
+		count += is_unnamed(place) ? statistics->places[place] : 0;
+	return count;
+}
+
+static void print_unnamed(const struct statistics *statistics)
+{
+	uint64_t unnamed = count_unnamed(statistics);
+	const char *separator = ": ";
+
+	fprintf(stderr, "  unnamed    %.1f%% of the samples in JIT code",
+		percent(unnamed, unnamed + statistics->places[PLACE_BLOB]));
+	for (enum place place = 0; place < PLACE_COUNT; place++) {
+		if (!is_unnamed(place) || !statistics->places[place])
+			continue;
+		fprintf(stderr, "%s%" PRIu64 " %s", separator, statistics->places[place],
+			causes[place]);
+		separator = ", ";
+	}
+	fputc('\n', stderr);
+}
+
+static void print_repair(const char *description, uint64_t count)
+{
+	if (count)
+		fprintf(stderr, "  repaired   %s (%" PRIu64 ")\n", description, count);
+}
+
+static void print_repairs(const struct machine *machine)
+{
+	uint64_t estimated = 0;
+
+	for (enum repair repair = 0; repair < REPAIR_COUNT; repair++) {
+		uint64_t count = 0;
+
+		FOR_EACH(source, machine->sources.opened)
+			count += (*source)->repairs[repair];
+		print_repair(repair_description(repair), count);
+	}
+	for (uint32_t i = 0; i < machine->sources.marker_paths.set.count; i++)
+		estimated += machine->sources.dumps[i].timing != TIMING_EXACT;
+	print_repair("dumps with another clock than the recording's", estimated);
+	print_repair("samples taken before their code was recorded", machine->statistics.late);
+}
+
+void print_summary(const struct machine *machine)
+{
+	const struct statistics *statistics = &machine->statistics;
+	struct jd_set pids = JD_SET(uint32_t, uint32_t);
+	uint64_t loaded = 0;
+
+	FOR_EACH(process, machine->processes) {
+		if ((*process)->has_jit_samples)
+			set_get(&pids, &(*process)->pid);
+	}
+	FOR_EACH(source, machine->sources.opened)
+		loaded += (*source)->load_count;
+	fprintf(stderr, "  processes  %u with samples in JIT code\n", pids.count);
+	fprintf(stderr, "  blobs      %" PRIu64 " loaded, %zu hit\n", loaded, machine->blobs.count);
+	fprintf(stderr, "  samples    %" PRIu64 ", %.1f%% in JIT code\n", statistics->samples,
+		percent(statistics->places[PLACE_BLOB] + count_unnamed(statistics),
+			statistics->samples));
+	print_unnamed(statistics);
+	print_repairs(machine);
+	jd_set_deinit(&pids);
+}
+
+void warn_of_doubts(const struct machine *machine)
+{
+	for (enum doubt doubt = DOUBT_NONE + 1; doubt < DOUBT_COUNT; doubt++) {
+		if (machine->statistics.doubts[doubt])
+			warning("%" PRIu64 " samples have uncertain names: %s",
+				machine->statistics.doubts[doubt], doubts[doubt]);
+	}
+}

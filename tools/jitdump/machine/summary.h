@@ -1,0 +1,12 @@
+/* How much of a recording could be named, and how far the names can be trusted. On stderr. */
+#ifndef MACHINE_SUMMARY_H
+#define MACHINE_SUMMARY_H
+
+#include "machine/machine.h"
+
+void print_summary(const struct machine *machine);
+
+/* The warnings that belong with any result. */
+void warn_of_doubts(const struct machine *machine);
+
+#endif
