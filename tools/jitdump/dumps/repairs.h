@@ -2,6 +2,8 @@
 #ifndef DUMPS_REPAIRS_H
 #define DUMPS_REPAIRS_H
 
+#include <stdint.h>
+
 enum repair {
 	/* A dump's framing. */
 	REPAIR_HEADER_SIZE,
@@ -40,5 +42,18 @@ enum repair {
 
 /* A plural phrase for the summary, to follow a count. */
 const char *repair_description(enum repair repair);
+
+/* Told of each oddity that a scanner meets, and of where it is in the file. */
+struct oddity_listener {
+	void (*notice)(void *context, enum repair repair, uint64_t offset);
+	void *context;
+};
+
+static inline void report_oddity(const struct oddity_listener *listener, enum repair repair,
+				 uint64_t offset)
+{
+	if (listener->notice)
+		listener->notice(listener->context, repair, offset);
+}
 
 #endif

@@ -1,0 +1,16 @@
+/* What runtimes say in a symbol besides the function's name. */
+#ifndef DUMPS_NAMING_H
+#define DUMPS_NAMING_H
+
+#include "format/block.h"
+
+/*
+ * One function has the same name and file in every tier. A symbol that follows no convention is all
+ * name, and a name is never empty. The strings replace what storage held.
+ */
+void split_symbol(const char *symbol, struct jd_function *function, struct jd_buffer *storage);
+
+/* Whether this may be only the first lines of a symbol: V8 leaves line breaks in its names. */
+bool symbol_may_continue(const char *symbol, size_t length);
+
+#endif
