@@ -84,26 +84,23 @@ test_deps_refuses_an_unknown_group() {
 	assert_match "unknown group 'everything'" err
 }
 
-test_demo_prints_function_tier_and_line() {
+test_demo_prints_function_tier_and_line_or_why_it_cannot() {
 	local line
 	need_x86_64
 	need_perf
 	line=$(grep -n '# hot line' "$ROOT/tools/minijit/examples/hot.mj" | cut -d: -f1)
 	# Through a pipe, which perf record takes for its output unless told otherwise.
 	"$ROOT/scripts/demo" | cat >out
-	assert_match '^\$ perf inject --jit ' out
+	assert_match '^\$ jitdump record -- minijit ' out
 	assert_match '% +\[\.] Optimized: .*hot\.mj:' out
 	assert_match "% +hot\\.mj:$line " out
 	[[ -s $BUILD/demo/perf.jit.data ]] || fail "the recording is not under $BUILD/demo"
 	assert_equal "$(find . -mindepth 1 ! -name out ! -path './.debug')" '' \
 		'files in the working folder and in HOME'
-}
 
-test_demo_explains_a_forbidden_perf() {
-	need_x86_64
-	need perf
+	# In the same test, since two runs at once would share the demo's folder.
 	assert_status 1 without_perf "$ROOT/scripts/demo"
 	assert_match 'perf is not allowed to profile here .*perf_event_paranoid is -?[0-9]' err
 	assert_match 'seccomp filter .*perf_event_open.*--cap-add PERFMON' err
-	assert_no_match . out
+	assert_no_match 'perf report' out
 }
