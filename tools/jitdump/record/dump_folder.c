@@ -143,7 +143,10 @@ static void bring_home(const struct dump_folder *folder)
 	char *inside = xasprintf("%s/", folder->home);
 
 	LAUNCH_ADD(&move, "mv", folder->path, inside);
-	if (!launch_run(&move))
+	if (launch_run(&move))
+		notice("the dumps were written elsewhere; to inject again, add --search %s",
+		       folder->home);
+	else
 		warning("the dumps stay in %s", folder->path);
 	launch_deinit(&move);
 	free(inside);
