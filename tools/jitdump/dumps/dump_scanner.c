@@ -8,7 +8,7 @@
 
 #define LARGEST_STRUCT sizeof(struct jd_move_record)
 #define MAX_SYMBOL (16 * JD_MAX_STRING)
-#define MAX_PADDING 64
+#define MAX_PADDING 8
 #define SEARCH_STEP 4096
 /* About two weeks, in nanoseconds. */
 #define NEAR_IN_TIME (UINT64_C(1) << 50)
@@ -98,7 +98,11 @@ static bool peek_record(struct dump_scanner *scanner, uint64_t offset, struct du
 	struct jd_span bytes = window_peek(&scanner->file, offset, sizeof(spare), spare);
 
 	record->offset = offset;
-	return decode(cursor_over(scanner, bytes), record) && end_of(record) <= scanner->file.size;
+	if (!decode(cursor_over(scanner, bytes), record) || end_of(record) > scanner->file.size)
+		return false;
+	/* The top of a timestamp and a small pid read as the id and size of a move. */
+	return record->header.id != JD_RECORD_MOVE || record->move.vma == record->move.to ||
+	       record->move.pid == scanner->header.pid || !record->move.vma;
 }
 
 static bool has_likely_time(const struct dump_scanner *scanner, const struct dump_record *record)
@@ -140,6 +144,10 @@ static bool is_convincing(struct dump_scanner *scanner, uint64_t offset)
 		return false;
 	/* A close is two small numbers, which turn up in any data. */
 	if (record.header.id == JD_RECORD_CLOSE && !record.header.timestamp)
+		return false;
+	/* Any four zeros are the id of a load. */
+	if (record.header.id == JD_RECORD_LOAD && record.load.pid != scanner->header.pid &&
+	    record.load.vma != record.load.address)
 		return false;
 	return is_distinctive(scanner, &record) || is_boundary(scanner, end_of(&record));
 }
