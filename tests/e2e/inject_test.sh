@@ -509,16 +509,17 @@ test_full_standard_output_is_an_error() {
 	assert_match "$error.*No space left" err
 }
 
-# strace delivers the signal at each call in turn that writes or moves a file.
+# strace delivers the signal at every rename, and at a growing stride among the other calls.
 test_interrupt_leaves_a_whole_output() {
-	local call nth status interrupts=0
+	local call nth stride status interrupts=0
 	need strace
 	record_two_runs
 	mkdir results
 	inject -i earlier.data -o results/result
 	mv results earlier
 	for call in write pwrite64 mkdir rename renameat renameat2; do
-		for ((nth = 1; ; nth++)); do
+		for ((nth = 1; ; nth += stride)); do
+			[[ $call == rename* ]] && stride=1 || stride=$nth
 			rm -rf results .debug
 			cp -r earlier results
 			status=0

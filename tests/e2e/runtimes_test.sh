@@ -30,10 +30,13 @@ assert_hot_function() {
 	assert_match " $1[.]so +[[].] $2" top
 }
 
-# assert_hot_line FILE
+# assert_hot_line PATH: as the runtime spells it. `perf report` would first look up the lines of the
+# runtime's own binary, which takes half a minute for node.
 assert_hot_line() {
-	jit_rows srcline
-	assert_share 50 " $1:$(marked_line "$1")( |\$)" rows
+	perf script -i perf.jit.data --dsos "${images%,}" -F ip,srcline --full-source-path |
+		awk '/^ *[0-9a-f]+$/ { all++; next } { count[$1]++ }
+			END { for (line in count) print 100 * count[line] / all, line }' >lines
+	assert_share 50 " $1:$(marked_line "$1")\$" lines
 }
 
 assert_one_row_per_symbol() {
@@ -46,9 +49,7 @@ test_node() {
 	inject
 	assert_hot_function Optimized "JS:[*]'?leafHot .*/w.js:1:"
 	assert_one_row_per_symbol
-	assert_hot_line w.js
-	perf_rows perf.jit.data srcfile --full-source-path --dsos Optimized.so >files
-	assert_match " $PWD/w.js( |\$)" files
+	assert_hot_line "$PWD/w.js"
 }
 
 test_node_with_only_a_map() {
@@ -72,7 +73,7 @@ test_lli() {
 	record_lli
 	inject
 	assert_hot_function JIT 'leaf_hot( |$)'
-	assert_hot_line w.c
+	assert_hot_line "$PWD/w.c"
 }
 
 test_erlang() {
@@ -92,7 +93,7 @@ test_javascriptcore() {
 test_php() {
 	record_php
 	inject
-	assert_hot_function JIT 'TRACE-[0-9]+[$]leaf_hot[$]'
+	assert_hot_function Trace 'TRACE-[0-9]+[$]leaf_hot[$]'
 }
 
 # Both processes run a() and child_only(), which the child compiles into the memory they share.
