@@ -123,7 +123,7 @@ test_copes_with_a_comma_in_the_path() {
 	TMPDIR=$PWD/tmp jitdump record -o a,b/perf.data -- minijit hot.mj
 	assert_named a,b/perf.jit.data
 	rmdir tmp
-	jitdump inject -i a,b/perf.data --search a,b/perf.data.dumps -o again.data
+	jitdump inject -i a,b/perf.data -o again.data
 	assert_named again.data
 }
 

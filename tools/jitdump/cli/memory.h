@@ -41,9 +41,10 @@ static inline const char *intern(struct jd_strings *strings, const char *text)
 		size_t count, capacity;  \
 	}
 
-static inline void *grow_array(void *items, size_t *capacity, size_t count, size_t item_size)
+static inline __attribute__((returns_nonnull)) void *grow_array(void *items, size_t *capacity,
+								size_t count, size_t item_size)
 {
-	if (count < *capacity)
+	if (items && count < *capacity)
 		return items;
 	*capacity = 2 * count + 8;
 	return xrealloc(items, *capacity * item_size);

@@ -95,7 +95,7 @@ static void put_blob(struct announcer *announcer, const struct sample *sample,
 
 static const void *wanted_at(const struct location *location)
 {
-	if (location->place == PLACE_BLOB)
+	if (location->placement)
 		return location->placement;
 	return is_unnamed(location->place) && location->place != PLACE_NO_SOURCE ? &unnamed : NULL;
 }
@@ -111,7 +111,7 @@ static bool announce(struct announcer *announcer, const struct sample *sample,
 	if ((standing ? standing->value : NULL) == range.value ||
 	    (!range.value && !location->mapping))
 		return false;
-	if (location->place == PLACE_BLOB) {
+	if (location->placement) {
 		if (whole)
 			range = (struct jd_range){ location->start, location->end, range.value };
 		put_blob(announcer, sample, frame, &range);

@@ -381,6 +381,9 @@ void code_space_locate(struct process *process, struct sources *sources, uint64_
 
 	const struct jd_range *range = jd_range_map_find(&space->live, address);
 	const struct code_event *event = range ? range->value : NULL;
+	/* What only the map has is newer than anything in a dump that has stopped. */
+	const struct jd_range *line =
+		space->has_stopped ? map_line(process, sources, address) : NULL;
 
 	/*
 	 * V8 names its builtins inside the executable. But a library that was mapped after a load
@@ -388,10 +391,8 @@ void code_space_locate(struct process *process, struct sources *sources, uint64_
 	 */
 	if (is_native && (!event || (event->time < mapping->time && space->timing == TIMING_EXACT)))
 		location->place = PLACE_NATIVE;
-	else if (event && space->has_stopped && map_line(process, sources, address))
-		name(space, map_line(process, sources, address), address, location);
 	else if (event)
-		name(space, range, address, location);
+		name(space, line ? line : range, address, location);
 	else if (mapping)
 		locate_in_gap(process, sources, address, time, location);
 }

@@ -25,6 +25,16 @@ static char *folder_of(const char *path)
 	return length ? xstrndup(path, length - 1) : xstrdup(".");
 }
 
+/* Where `jitdump record` keeps the dumps of a recording, and of the one that it replaced. */
+static char *dumps_folder_of(const char *path)
+{
+	size_t length = strlen(path), suffix = strlen(".old");
+
+	if (length > suffix && !strcmp(path + length - suffix, ".old"))
+		length -= suffix;
+	return xasprintf("%.*s.dumps", (int)length, path);
+}
+
 void sources_init(struct sources *sources, const struct input_options *options,
 		  const struct recording *recording, const struct survey *survey)
 {
@@ -32,6 +42,7 @@ void sources_init(struct sources *sources, const struct input_options *options,
 	sources->maps = JD_SET(uint32_t, struct known_map);
 	FOR_EACH(folder, options->search)
 		*PUSH(sources->roots) = xstrdup(*folder);
+	*PUSH(sources->roots) = dumps_folder_of(options->path);
 	*PUSH(sources->roots) = folder_of(options->path);
 	FOR_EACH(marker, survey->markers)
 		intern(&sources->marker_paths, marker->path);

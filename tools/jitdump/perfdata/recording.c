@@ -130,7 +130,10 @@ static bool read_features(struct recording *recording, const struct data_file *f
 		good = read_section(file, row, "the table of feature sections", &bytes);
 		if (!good)
 			break;
-		memcpy(&section, bytes.data, sizeof(section));
+
+		struct jd_cursor fields = jd_cursor_over(jd_buffer_span(&bytes));
+
+		jd_get(&fields, &section, sizeof(section));
 		row.offset += sizeof(row);
 		recording->features[id].is_present = true;
 		good = charge(file, section, &budget) &&

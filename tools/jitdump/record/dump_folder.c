@@ -143,10 +143,7 @@ static void bring_home(const struct dump_folder *folder)
 	char *inside = xasprintf("%s/", folder->home);
 
 	LAUNCH_ADD(&move, "mv", folder->path, inside);
-	if (launch_run(&move))
-		notice("the dumps were written elsewhere; to inject again, add --search %s",
-		       folder->home);
-	else
+	if (!launch_run(&move))
 		warning("the dumps stay in %s", folder->path);
 	launch_deinit(&move);
 	free(inside);
