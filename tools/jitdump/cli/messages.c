@@ -65,7 +65,7 @@ void verbose(const char *format, ...)
 
 int usage_error(const char *command, const char *format, ...)
 {
-	SAY("", format);
+	SAY("error: ", format);
 	fprintf(stderr, "See `jitdump %s%s--help`.\n", command, command[0] ? " " : "");
 	return EXIT_USAGE;
 }

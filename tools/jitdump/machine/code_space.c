@@ -366,12 +366,22 @@ static void locate_in_gap(struct process *process, struct sources *sources, uint
 		location->place = why_unnamed(space, had_owner);
 }
 
+/* A JIT may also use an array in its executable's data. */
+static bool holds_native_code(const struct mapping *mapping, uint64_t address)
+{
+	const struct object *object = mapping->object;
+	uint64_t offset = address - mapping->bias;
+
+	return object->kind != OBJECT_MEMORY && offset >= object->text_start &&
+	       offset < object->text_end;
+}
+
 void code_space_locate(struct process *process, struct sources *sources, uint64_t address,
 		       uint64_t time, struct location *location)
 {
 	struct code_space *space = &process->code;
 	const struct mapping *mapping = mapping_at(process, address);
-	bool is_native = mapping && mapping->object->kind != OBJECT_MEMORY;
+	bool is_text = mapping && holds_native_code(mapping, address);
 
 	*location = (struct location){ .mapping = mapping };
 	if (time >= space->next_time)
@@ -389,10 +399,10 @@ void code_space_locate(struct process *process, struct sources *sources, uint64_
 	 * V8 names its builtins inside the executable. But a library that was mapped after a load
 	 * has taken the place of code that went away unannounced.
 	 */
-	if (is_native && (!event || (event->time < mapping->time && space->timing == TIMING_EXACT)))
-		location->place = PLACE_NATIVE;
-	else if (event)
+	if (event && !(is_text && event->time < mapping->time && space->timing == TIMING_EXACT))
 		name(space, line ? line : range, address, location);
-	else if (mapping)
+	else if (mapping && !is_text)
 		locate_in_gap(process, sources, address, time, location);
+	if (!location->blob && mapping && mapping->object->kind != OBJECT_MEMORY)
+		location->place = PLACE_NATIVE;
 }

@@ -2,8 +2,8 @@
 
 #include "perfdata/features.h"
 
-#include <elf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,31 +19,58 @@ static bool names_memory(const char *path)
 	return path[0] != '/';
 }
 
-/* The file may be gone, or on another machine. JITs delete theirs, or keep them in /dev/shm. */
-static bool is_elf(const char *path)
+/* For a file that is gone, or on another machine. JITs delete theirs, or keep them in /dev/shm. */
+static bool sounds_like_elf(const char *path)
 {
-	char magic[SELFMAG];
+	return strstr(lbasename(path), ".so") ||
+	       (!strstr(path, " (deleted)") && strncmp(path, "/dev/", 5) != 0 &&
+		strncmp(path, "/tmp/", 5) != 0);
+}
+
+static void find_text(struct object *object, Elf *elf)
+{
+	uint64_t start = UINT64_MAX, end = 0;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
+			start = jd_min(start, segment.p_offset);
+			end = jd_max(end, segment.p_offset + segment.p_filesz);
+		}
+	}
+	object->text_start = start;
+	object->text_end = end;
+}
+
+static bool is_elf(struct object *object)
+{
 	struct stat status;
+	int fd = stat(object->path, &status) == 0 && S_ISREG(status.st_mode)
+			 ? open(object->path, O_RDONLY | O_CLOEXEC)
+			 : -1;
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || access(path, R_OK))
-		return strstr(lbasename(path), ".so") ||
-		       (!strstr(path, " (deleted)") && strncmp(path, "/dev/", 5) != 0 &&
-			strncmp(path, "/tmp/", 5) != 0);
+	if (fd < 0)
+		return sounds_like_elf(object->path);
+	elf_version(EV_CURRENT);
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	bool matches = fd >= 0 && read(fd, magic, SELFMAG) == SELFMAG &&
-		       memcmp(magic, ELFMAG, SELFMAG) == 0;
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	bool matches = elf && elf_kind(elf) == ELF_K_ELF;
 
-	if (fd >= 0)
-		close(fd);
+	if (matches)
+		find_text(object, elf);
+	elf_end(elf);
+	close(fd);
 	return matches;
 }
 
-static enum object_kind kind_of(const char *path, bool has_build_id)
+static enum object_kind examine(struct object *object)
 {
+	const char *path = object->path;
+
 	if (!strcmp(path, "[vdso]") || !strcmp(path, "[vsyscall]") || !strcmp(path, "[uprobes]"))
 		return OBJECT_VDSO;
-	return has_build_id || (!names_memory(path) && is_elf(path)) ? OBJECT_ELF : OBJECT_MEMORY;
+	return (!names_memory(path) && is_elf(object)) || object->build_id_size ? OBJECT_ELF
+										: OBJECT_MEMORY;
 }
 
 /* An object is found by its path, and also by its id if that came with the mapping. */
@@ -66,12 +93,13 @@ static struct object *find_or_add(struct machine *machine, const char *path, str
 
 	*object = (struct object){
 		.path = xstrdup(path),
-		.kind = kind_of(path, build_id.size),
+		.text_end = UINT64_MAX,
 		.build_id_size = build_id.size,
 		.id = id,
 	};
 	if (build_id.size)
 		memcpy(object->build_id, build_id.data, build_id.size);
+	object->kind = examine(object);
 	return *PUSH(machine->objects) = object;
 }
 

@@ -16,7 +16,8 @@ struct object {
 	char *path;
 	enum object_kind kind;
 	uint8_t build_id[MAX_BUILD_ID];
-	size_t build_id_size; /* 0 if the recording does not say */
+	size_t build_id_size;          /* 0 if the recording does not say */
+	uint64_t text_start, text_end; /* the offsets in an ELF file that hold its own code */
 	uint32_t id;
 };
 

@@ -14,6 +14,7 @@
 void stream_init(struct stream *stream, struct recording *recording, const struct data_file *file)
 {
 	*stream = (struct stream){ .recording = recording, .file = file, .offset = file->start };
+	stream->compressed_offset = UINT64_MAX;
 	stream->raw.bytes = xmalloc(PENDING_CAPACITY);
 }
 
