@@ -4,7 +4,7 @@ EMITTER_SOURCES := $(wildcard $(addprefix libjitdump/,base/*.c emitter/*.c forma
 EMITTER := $(BUILD)/lib/libjitdump.a
 
 # What the command and the in-process profiler share.
-ANALYSIS_SOURCES := $(wildcard $(addprefix libjitdump/,code/*.c unwind/*.c profile/*.c))
+ANALYSIS_SOURCES := $(wildcard $(addprefix libjitdump/,code/*.c object/*.c unwind/*.c profile/*.c))
 ANALYSIS := $(BUILD)/lib/libanalysis.a
 
 $(BUILD)/obj/libjitdump/%.o: OBJECT_FLAGS := -fPIC -ffunction-sections -fno-semantic-interposition \
