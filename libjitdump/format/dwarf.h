@@ -41,6 +41,7 @@ enum jd_cfa_code {
 	JD_CFA_VAL_OFFSET = 0x14,
 	JD_CFA_VAL_OFFSET_SF = 0x15,
 	JD_CFA_VAL_EXPRESSION = 0x16,
+	JD_CFA_NEGATE_RA_STATE_WITH_PC = 0x2c,
 	JD_CFA_NEGATE_RA_STATE = 0x2d,
 	JD_CFA_GNU_ARGS_SIZE = 0x2e,
 	JD_CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
@@ -53,10 +54,42 @@ enum jd_cfa_code {
 
 enum jd_expression_code {
 	JD_OP_DEREF = 0x06,
+	JD_OP_CONST1U = 0x08,
+	JD_OP_CONST1S = 0x09,
+	JD_OP_CONST2U = 0x0a,
+	JD_OP_CONST2S = 0x0b,
+	JD_OP_CONST4U = 0x0c,
+	JD_OP_CONST4S = 0x0d,
+	JD_OP_CONST8U = 0x0e,
+	JD_OP_CONST8S = 0x0f,
+	JD_OP_CONSTU = 0x10,
 	JD_OP_CONSTS = 0x11,
+	JD_OP_DUP = 0x12,
+	JD_OP_DROP = 0x13,
+	JD_OP_OVER = 0x14,
+	JD_OP_PICK = 0x15,
+	JD_OP_SWAP = 0x16,
+	JD_OP_AND = 0x1a,
+	JD_OP_MINUS = 0x1c,
+	JD_OP_MUL = 0x1e,
+	JD_OP_OR = 0x21,
 	JD_OP_PLUS = 0x22,
+	JD_OP_PLUS_UCONST = 0x23,
+	JD_OP_SHL = 0x24,
+	JD_OP_SHR = 0x25,
+	JD_OP_GE = 0x2a,
+	JD_OP_LE = 0x2c,
+	JD_OP_LIT0 = 0x30,
+	JD_OP_LIT31 = 0x4f,
 	JD_OP_BREG0 = 0x70,
 	JD_OP_BREG31 = 0x8f,
+	JD_OP_BREGX = 0x92,
+	JD_OP_DEREF_SIZE = 0x94,
+	JD_OP_NOP = 0x96,
 };
+
+/* Columns that aarch64 has beside its registers. */
+#define JD_AARCH64_PC 32
+#define JD_AARCH64_RA_SIGN_STATE 34
 
 #endif
