@@ -5,7 +5,7 @@
 
 #include "unwind/summariser.h"
 
-#include <libelf.h>
+#include <gelf.h>
 
 struct jd_object {
 	Elf *elf;
@@ -13,6 +13,10 @@ struct jd_object {
 	struct jd_span build_id;           /* empty if it has none */
 	struct jd_object_symbols *symbols; /* read at the first lookup */
 	void *memory;                      /* the copy that jd_object_open_memory() made */
+
+	/* Optional, and set by the owner before the first lookup of a symbol. */
+	const struct jd_object *debug;       /* a separate debug file, for its .symtab */
+	char *(*demangle)(const char *name); /* to rank aliases as perf does; allocated, or NULL */
 };
 
 /* NULL, with errno, unless it is a regular file and ELF. No descriptor stays open. */
@@ -24,7 +28,14 @@ void jd_object_close(struct jd_object *object);
 /* From an offset in the file, by its executable segments. */
 bool jd_object_address(const struct jd_object *object, uint64_t offset, uint64_t *address);
 
-/* The contents of the section with this name, decompressed. Empty if there is none. */
+/* What to add to an address in its debug file: 0, unless the object was prelinked afterwards. */
+uint64_t jd_object_debug_bias(const struct jd_object *object, const struct jd_object *debug);
+
+/* NULL if there is no section with this name. It reads none of the contents. */
+Elf_Scn *jd_object_find_section(const struct jd_object *object, const char *name,
+				GElf_Shdr *header);
+
+/* The contents of that section, decompressed. Empty if there is none. address may be NULL. */
 struct jd_span jd_object_section(const struct jd_object *object, const char *name,
 				 uint64_t *address);
 
@@ -34,7 +45,7 @@ struct jd_unwind_table *jd_object_summarise(const struct jd_object *object,
 					    const struct jd_cfi_log *log);
 
 /*
- * The function at address, from .symtab or else .dynsym, with NAME@plt for PLT stubs. Among aliases
+ * The function at address, from .symtab and .dynsym, with NAME@plt for PLT stubs. Among aliases
  * it picks as perf does. Not demangled; it lasts as long as the object. NULL if there is none.
  */
 const char *jd_object_symbol(struct jd_object *object, uint64_t address);
