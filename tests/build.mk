@@ -14,6 +14,8 @@ BENCH ?= $(patsubst tests/bench/%_bench.sh,%,$(wildcard tests/bench/*_bench.sh))
 TESTED_LIBRARIES = $(ANALYSIS) $(EMITTER)
 
 LIBS_out_of_memory_test := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
+LIBS_cfi_rows := -lelf
+LIBS_summariser_test := -Wl,--wrap=calloc,--wrap=realloc
 
 $(BUILD)/lib/libunit.a: $(call objects,$(UNIT_SUPPORT))
 
