@@ -83,7 +83,7 @@ static bool has_warned(const char *text)
 #define LINK " && objcopy --add-gnu-debuglink=p.debug p"
 #define WHOLE " && cp full p"
 
-/* Each makes p, and full for binutils to read. */
+/* Each makes p, and full: the same code, with DWARF in a form that every addr2line reads. */
 static const char *const builds[] = {
 	"cc -O2 -g -o full p.c" WHOLE,
 	"cc -O2 -gdwarf-4 -no-pie -o full p.c" WHOLE,
