@@ -156,8 +156,8 @@ struct jd_unwind_table *jd_summarise_sections(const struct jd_arch *arch,
 	struct functions functions = { (struct function *)list.data,
 				       list.size / sizeof(struct function) };
 
-	builder.failed = list.failed || !sort_functions(&functions);
-	if (functions.count && !builder.failed) {
+	builder.failed = list.failed || (functions.items && !sort_functions(&functions));
+	if (functions.items && !builder.failed) {
 		builder.start = choose_start(functions);
 		for (size_t i = 0; i < count; i++)
 			add_section(&builder, arch, &sections[i], i, functions);
