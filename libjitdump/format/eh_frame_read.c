@@ -3,6 +3,9 @@
 #include "base/cursor.h"
 #include "format/dwarf.h"
 
+/* Real ones have tens of bytes, and each is read again for every FDE. */
+#define MAX_CIE_SIZE 1024
+
 struct entry {
 	struct jd_cursor body; /* what follows the id */
 	bool is_cie;
@@ -91,7 +94,8 @@ static bool read_cie(const struct jd_frame_section *section, uint64_t offset, st
 	struct entry entry;
 	struct jd_cursor *body = &entry.body;
 
-	if (!open_entry(section, offset, &entry) || !entry.is_cie)
+	if (!open_entry(section, offset, &entry) || !entry.is_cie ||
+	    jd_cursor_left(body) > MAX_CIE_SIZE)
 		return false;
 
 	uint8_t version = jd_get_u8(body);

@@ -138,13 +138,14 @@ test_native_inline_frames_have_their_lines() {
 	local middle leaf
 	build_native 100
 	middle=";w_middle [(]inlined[)]@native.c:$(line_of 'calls w_inner' native.c)"
-	leaf=";w_leaf@native.c:$(line_of 'calls w_middle' native.c)"
+	# The physical frame stays in its own file, where perf finds the line of the instruction.
+	leaf=";w_leaf@native.c:$(marked_line native.c)"
 	record -F 999 --call-graph dwarf -- ./native
 	inject_stacks
 	stacks perf.jit.data sym,srcline >ours
 	assert_stacks 50 '^;w_inner' "^;w_inner [(]inlined[)]@native.c:$(marked_line native.c);" ours
 	assert_stacks 99 '^;w_inner' "^;[^;]*$middle;" ours
-	assert_stacks 99 '^;w_inner' "^;[^;]*;[^;]*$leaf;" ours
+	assert_stacks 50 '^;w_inner' "^;[^;]*;[^;]*$leaf;" ours
 }
 
 test_no_inline_leaves_out_native_frames() {

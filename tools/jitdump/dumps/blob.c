@@ -114,18 +114,31 @@ static bool read_records(struct blob *blob, struct dump_scanner *scanner)
 	return true;
 }
 
+/* A recording may have more dumps than we may have descriptors, so only one stays open. */
+static const struct source *last_read;
+static struct dump_scanner reader;
+
+void close_blob_reader(const struct source *source)
+{
+	if (!source || source != last_read)
+		return;
+	dump_scanner_close(&reader);
+	last_read = NULL;
+}
+
 static void read_from_dump(struct blob *blob)
 {
 	struct source *source = blob->source;
-	struct dump_scanner scanner;
-	const char *problem = dump_scanner_open(&scanner, source->path, WINDOW_FOR_LOOKUP,
-						(struct oddity_listener){ 0 });
+	const char *problem = NULL;
 
-	if (!problem) {
-		if (!read_records(blob, &scanner))
-			problem = "it has changed";
-		dump_scanner_close(&scanner);
+	if (last_read != source) {
+		close_blob_reader(last_read);
+		problem = dump_scanner_open(&reader, source->path, WINDOW_FOR_LOOKUP,
+					    (struct oddity_listener){ 0 });
+		last_read = problem ? NULL : source;
 	}
+	if (!problem && !read_records(blob, &reader))
+		problem = "it has changed";
 	if (!problem || source->index->has_changed)
 		return;
 	source->index->has_changed = true;

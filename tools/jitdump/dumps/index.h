@@ -33,6 +33,7 @@ struct cached_blob {
 };
 
 struct source *source_create(const char *path);
+void close_blob_reader(const struct source *source);
 struct oddity_listener repair_counter(struct source *source);
 
 /* Warns of a read error that ended a scan early. */

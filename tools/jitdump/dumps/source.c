@@ -42,6 +42,7 @@ void source_close(struct source *source)
 	free(index->loads.items);
 	free(index);
 	free(source->events.items);
+	close_blob_reader(source);
 	free(source->path);
 	free(source);
 }

@@ -17,6 +17,9 @@ enum segment { LOAD_SEGMENT, NOTE_SEGMENT, SEGMENTS };
 #define NOTE_OFFSET (sizeof(Elf64_Ehdr) + SEGMENTS * sizeof(Elf64_Phdr))
 #define TEXT_OFFSET 0x100
 #define LOCAL_SYMBOLS 2
+/* addr2line 2.40 loses the last byte of an aligned 256 that more than 16 units share. */
+#define BUCKET_SIZE 256
+#define UNITS_PER_BUCKET 16
 
 struct build_id_note {
 	Elf64_Nhdr header;
@@ -45,6 +48,7 @@ struct image {
 	uint16_t machine;
 	struct jd_buffer sections[SECTIONS];
 	uint32_t section_names[SECTIONS];
+	unsigned units_in_bucket;
 };
 
 static uint32_t add_string(struct jd_buffer *table, const char *text)
@@ -91,14 +95,18 @@ static void put_code(struct image *image, struct image_entry *entry)
 	size_t size = jd_align_up(entry->size, has_words ? 4 : 1);
 	size_t known = entry->code ? entry->size : 0;
 
-	entry->offset = TEXT_OFFSET + image->sections[TEXT].size;
+	size_t left = BUCKET_SIZE - image->sections[TEXT].size % BUCKET_SIZE;
+	size_t gap = size >= left && image->units_in_bucket >= UNITS_PER_BUCKET - 1 ? left : 0;
 
-	uint8_t *room = jd_buffer_extend(&image->sections[TEXT], size);
+	image->units_in_bucket = size >= left ? 1 : image->units_in_bucket + 1;
+	entry->offset = TEXT_OFFSET + image->sections[TEXT].size + gap;
+
+	uint8_t *room = jd_buffer_extend(&image->sections[TEXT], gap + size);
 
 	must(room);
+	memset(room, has_words ? 0 : 0xcc, gap + size);
 	if (known)
-		memcpy(room, entry->code, known);
-	memset(room + known, has_words ? 0 : 0xcc, size - known);
+		memcpy(room + gap, entry->code, known);
 }
 
 static void put_symbol(struct image *image, const char *name, Elf64_Sym symbol)

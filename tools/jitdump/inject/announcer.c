@@ -108,7 +108,7 @@ static bool announce(struct announcer *announcer, const struct sample *sample,
 	const struct jd_range *standing = jd_range_map_find(shown, frame->address);
 	struct jd_range range = { frame->address, frame->address + 1, (void *)wanted_at(location) };
 
-	if ((standing ? standing->value : NULL) == range.value ||
+	if (!range.end || (standing ? standing->value : NULL) == range.value ||
 	    (!range.value && !location->mapping))
 		return false;
 	if (location->placement) {
@@ -138,6 +138,18 @@ void announce_frames(struct announcer *announcer, const struct sample *sample,
 	/* A map's line or a late load can reach over another frame. Single bytes can't. */
 	for (size_t i = 0; has_changed && i < count; i++)
 		announce(announcer, sample, shown, &frames[i], false);
+}
+
+void announce_stub(struct announcer *announcer, const struct sample *sample,
+		   const struct process *process, const struct stub *stub)
+{
+	struct jd_range_map *shown = shown_in(announcer, process);
+	const struct jd_range *standing = jd_range_map_find(shown, stub->address);
+
+	if (standing && standing->value == stub->exhibit)
+		return;
+	put_exhibit(announcer, sample, stub->address, stub->address + 1, stub->exhibit, 0);
+	must(!jd_range_map_set(shown, stub->address, stub->address + 1, (void *)stub->exhibit));
 }
 
 void announcer_finish(struct announcer *announcer)

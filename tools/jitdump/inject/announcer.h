@@ -5,8 +5,7 @@
 #ifndef INJECT_ANNOUNCER_H
 #define INJECT_ANNOUNCER_H
 
-#include "inject/gallery.h"
-#include "machine/stack.h"
+#include "inject/stubs.h"
 #include "perfdata/writer.h"
 
 struct announcer {
@@ -23,6 +22,9 @@ void announcer_deinit(struct announcer *announcer);
 /* Makes all these frames right at once. */
 void announce_frames(struct announcer *announcer, const struct sample *sample,
 		     const struct process *process, const struct frame *frames, size_t count);
+
+void announce_stub(struct announcer *announcer, const struct sample *sample,
+		   const struct process *process, const struct stub *stub);
 
 /* One of the recording's own events has covered this range. */
 void announcer_forget(struct announcer *announcer, const struct process *process, uint64_t start,

@@ -2,7 +2,7 @@
 #include "cli/messages.h"
 #include "inject/inject.h"
 
-enum { OPTION_LINES = OPTION_OWN };
+enum { OPTION_LINES = OPTION_OWN, OPTION_KEEP_STACKS, OPTION_NO_INLINE };
 
 static const char help[] =
 	"Usage: jitdump inject [-i perf.data] [-o perf.jit.data] [OPTIONS]\n\n"
@@ -10,6 +10,8 @@ static const char help[] =
 	"and perf annotate read the result, which has its images in OUTPUT.jit/.\n\n" INPUT_HELP
 	"  -o, --output FILE  the result (default perf.jit.data); - is standard output\n"
 	"      --lines WHAT   src, the default, or ir: show the op table in place of source lines\n"
+	"      --no-inline    add no inline frames to the callchains\n"
+	"      --keep-stacks  leave the samples as they are: no unwinding, no inline frames\n"
 	"  -j, --jit          accepted, as by perf inject\n\n"
 	"Examples:\n"
 	"  jitdump inject && perf report -i perf.jit.data\n"
@@ -22,6 +24,8 @@ static int parse(int argc, char **argv, struct inject_options *options)
 		INPUT_LONG_OPTIONS,
 		{ "output", required_argument, NULL, 'o' },
 		{ "lines", required_argument, NULL, OPTION_LINES },
+		{ "keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
 		{ "jit", no_argument, NULL, 'j' },
 		{ 0 },
 	};
@@ -37,6 +41,10 @@ static int parse(int argc, char **argv, struct inject_options *options)
 		else if (option == OPTION_LINES)
 			status = usage_error("inject", "--lines takes src or ir, not \"%s\"",
 					     optarg);
+		else if (option == OPTION_KEEP_STACKS)
+			options->keep_stacks = true;
+		else if (option == OPTION_NO_INLINE)
+			options->no_inline = true;
 		else if (option != 'j')
 			status = take_input_option(option, argv, help, &options->input);
 	}

@@ -149,6 +149,15 @@ const struct exhibit *exhibit_of_blob(struct gallery *gallery, const struct blob
 	return gallery->of_blobs.items[blob->id] = add_exhibit(gallery, code->function.tier, entry);
 }
 
+const struct exhibit *exhibit_of_stub(struct gallery *gallery, const char *tier, const char *symbol,
+				      const struct image_line *line)
+{
+	struct image_entry entry = { symbol, .size = 1, .line_count = 1,
+				     .lines = xmemdup(line, sizeof(*line), sizeof(*line)) };
+
+	return add_exhibit(gallery, tier, entry);
+}
+
 static bool write_listing(struct gallery *gallery)
 {
 	FILE *file = fopen(stage_in_folder(gallery->staged_folder, LISTING_NAME), "we");

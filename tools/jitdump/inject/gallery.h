@@ -40,6 +40,10 @@ void gallery_deinit(struct gallery *gallery);
 
 const struct exhibit *exhibit_of_blob(struct gallery *gallery, const struct blob *blob);
 
+/* One byte with this line. The strings must outlive the gallery's writing. */
+const struct exhibit *exhibit_of_stub(struct gallery *gallery, const char *tier, const char *symbol,
+				      const struct image_line *line);
+
 /* Gives each exhibit its offset, and the recording the images' build ids. */
 bool gallery_write(struct gallery *gallery, uint16_t elf_machine, struct recording *recording);
 bool gallery_publish(struct gallery *gallery);

@@ -1,7 +1,7 @@
 #include "inject/inject.h"
 
 #include "cli/messages.h"
-#include "inject/announcer.h"
+#include "inject/samples.h"
 #include "machine/summary.h"
 
 #include <elf.h>
@@ -16,8 +16,7 @@ struct injection {
 	struct writer writer;
 	struct gallery gallery;
 	struct announcer announcer;
-	struct stack stack;
-	struct jd_buffer sample;
+	struct sample_writer samples;
 };
 
 static bool copy_event(void *context, const struct event *event)
@@ -33,58 +32,10 @@ static bool copy_event(void *context, const struct event *event)
 	return true;
 }
 
-/* perf names these addresses too. They go after the stack's own frames. */
-static void add_other_addresses(struct injection *injection, const struct sample *sample,
-				struct process *process, const struct location *location)
-{
-	const size_t words = sizeof(struct perf_branch_entry) / sizeof(uint64_t);
-	struct stack *stack = &injection->stack;
-
-	*PUSH(stack->frames) = (struct frame){ sample->address, false, *location };
-	for (size_t i = 0; i < sample->branches.size / sizeof(uint64_t); i += words) {
-		for (size_t side = 0; side < 2; side++) {
-			struct frame *frame = PUSH(stack->frames);
-
-			frame->address = word_at(sample->branches, i + side);
-			machine_locate(&injection->machine, process, frame->address,
-				       sample->event->time, &frame->location);
-		}
-	}
-}
-
-/* perf looks a return address up as it is, which would give the line after the call. */
-static struct jd_span with_call_addresses(struct injection *injection, const struct sample *sample,
-					  size_t frame_count)
-{
-	const struct frame *frames = injection->stack.frames.items;
-	struct jd_buffer *bytes = &injection->sample;
-
-	bytes->size = 0;
-	jd_put(bytes, sample->event->bytes.data, sample->event->bytes.size);
-	must(!bytes->failed);
-	for (size_t i = 0; i < frame_count; i++) {
-		if (is_jit(frames[i].location.place))
-			memcpy(bytes->data + sample->chain_end -
-				       (frame_count - i) * sizeof(uint64_t),
-			       &frames[i].address, sizeof(uint64_t));
-	}
-	return jd_buffer_span(bytes);
-}
-
 static bool copy_sample(void *context, const struct sample *sample, struct process *process,
 			const struct location *location)
 {
-	struct injection *injection = context;
-	struct stack *stack = &injection->stack;
-
-	read_stack(&injection->machine, sample, process, stack);
-
-	size_t frame_count = stack->frames.count;
-
-	add_other_addresses(injection, sample, process, location);
-	announce_frames(&injection->announcer, sample, process, stack->frames.items,
-			stack->frames.count);
-	writer_put(&injection->writer, with_call_addresses(injection, sample, frame_count));
+	write_sample(&((struct injection *)context)->samples, sample, process, location);
 	return true;
 }
 
@@ -132,6 +83,7 @@ static bool finish(struct injection *injection)
 	if (!gallery_write(&injection->gallery, image_machine(&injection->machine), recording))
 		return false;
 	announcer_finish(&injection->announcer);
+	update_attrs(&injection->samples);
 	if (!writer->output.temporary)
 		return gallery_publish(&injection->gallery) && writer_close(writer, recording);
 	if (!writer_close(writer, recording))
@@ -158,6 +110,8 @@ static bool write_output(struct injection *injection)
 	if (!gallery_init(gallery, name, options->lines_from_ops))
 		return false;
 	announcer_init(&injection->announcer, &injection->writer, gallery);
+	sample_writer_init(&injection->samples, options, &injection->machine,
+			   &injection->announcer);
 
 	bool written = machine_run(&injection->machine, &sink) && finish(injection);
 
@@ -167,6 +121,7 @@ static bool write_output(struct injection *injection)
 		       gallery->images.count == 1 ? "" : "s", name);
 	else if (written)
 		notice("wrote %s; no sample is in named JIT code", injection->writer.output.path);
+	sample_writer_deinit(&injection->samples);
 	announcer_deinit(&injection->announcer);
 	return written;
 }
@@ -181,8 +136,6 @@ bool inject(const struct inject_options *options)
 		print_summary(&injection.machine);
 		warn_of_doubts(&injection.machine);
 	}
-	free(injection.stack.frames.items);
-	jd_buffer_deinit(&injection.sample);
 	gallery_deinit(&injection.gallery);
 	machine_close(&injection.machine);
 	return done;

@@ -10,7 +10,7 @@
 struct inject_options {
 	struct input_options input;
 	const char *output;
-	bool lines_from_ops;
+	bool lines_from_ops, keep_stacks, no_inline;
 };
 
 /* Writes the output and its images, and prints the summary. On failure it says why. */

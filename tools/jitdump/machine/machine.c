@@ -1,7 +1,7 @@
 #include "machine/machine.h"
 
-#include "base/arch.h"
 #include "machine/objects.h"
+#include "native/native.h"
 #include "perfdata/features.h"
 
 #include <elf.h>
@@ -37,11 +37,15 @@ bool machine_open(struct machine *machine, const struct input_options *options)
 	*machine = (struct machine){
 		.pids = JD_SET(uint32_t, struct pid_entry),
 		.threads = JD_SET(uint32_t, struct thread_entry),
+		.statistics.stop_places = JD_SET(const char *, struct stop_place),
 	};
 	if (!recording_open(&machine->recording, options->path) ||
 	    !survey_recording(&machine->survey, &machine->recording))
 		return false;
 	machine->elf_machine = recorded_machine(&machine->recording);
+	if (machine->elf_machine != EM_NONE)
+		machine->arch =
+			machine->elf_machine == EM_X86_64 ? &jd_arch_x86_64 : &jd_arch_aarch64;
 	sources_init(&machine->sources, options, &machine->recording, &machine->survey);
 	add_recorded_objects(machine);
 	return true;
@@ -55,9 +59,15 @@ void machine_close(struct machine *machine)
 		free(*process);
 	}
 	FOR_EACH(object, machine->objects) {
+		if ((*object)->file)
+			native_close((*object)->file);
 		free((*object)->path);
 		free(*object);
 	}
+	FOR_EACH(table, machine->blob_tables)
+		free(*table);
+	free(machine->blob_tables.items);
+	jd_set_deinit(&machine->statistics.stop_places);
 	free(machine->processes.items);
 	free(machine->objects.items);
 	free(machine->blobs.items);

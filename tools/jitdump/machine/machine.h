@@ -5,15 +5,33 @@
 #ifndef MACHINE_MACHINE_H
 #define MACHINE_MACHINE_H
 
+#include "base/arch.h"
 #include "machine/code_space.h"
 #include "perfdata/events.h"
 
 /* Samples can follow a process's end, so its mappings are kept for this many more ends. */
 #define REMEMBERED_ENDS 256
 
+enum stack_end {
+	STACK_COMPLETE,
+	STACK_DUMP_ENDED,
+	STACK_NO_RULES,
+	STACK_NO_FILE,
+	STACK_UNKNOWN_RULE,
+	STACK_GARBAGE,
+	STACK_END_COUNT,
+};
+
+struct stop_place {
+	const char *name;
+	uint64_t count;
+};
+
 struct statistics {
 	uint64_t samples;
 	uint64_t places[PLACE_COUNT], doubts[DOUBT_COUNT], late; /* of the samples' own addresses */
+	uint64_t stack_ends[STACK_END_COUNT]; /* of the stacks that were unwound */
+	struct jd_set stop_places;
 };
 
 struct machine {
@@ -21,9 +39,11 @@ struct machine {
 	struct survey survey;
 	struct sources sources;
 	uint16_t elf_machine;
+	const struct jd_arch *arch;        /* NULL for a machine whose stacks we can't unwind */
 	ARRAY(struct process *) processes; /* by id */
 	ARRAY(struct object *) objects;    /* by id */
 	ARRAY(struct blob *) blobs;        /* those that have been located, by id */
+	ARRAY(struct jd_unwind_table *) blob_tables; /* by id; NULL until a stack enters the blob */
 	struct jd_set pids, threads;
 	struct jd_strings object_keys, names;
 	struct process *ended[REMEMBERED_ENDS];

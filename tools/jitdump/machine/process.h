@@ -19,6 +19,8 @@ struct object {
 	size_t build_id_size;          /* 0 if the recording does not say */
 	uint64_t text_start, text_end; /* the offsets in an ELF file that hold its own code */
 	uint32_t id;
+	bool is_opened;
+	struct native_file *file; /* opened when a stack first enters it; NULL if that failed */
 };
 
 /* Executable memory, as the kernel reported it. */

@@ -1,22 +1,31 @@
-/* A sample's stack, with each of its user frames located. */
+/* A sample's stack, from its callchain or by unwinding its stack dump, with its frames located. */
 #ifndef MACHINE_STACK_H
 #define MACHINE_STACK_H
 
 #include "machine/machine.h"
 
 struct frame {
-	uint64_t address; /* of the instruction: a return address less one */
-	bool is_caller;
+	uint64_t address; /* within the instruction: a return address less one */
 	struct location location;
 };
 
 struct stack {
 	struct jd_span before_user; /* the callchain up to its user part, with its marks */
 	ARRAY(struct frame) frames; /* innermost first */
+	bool is_unwound;            /* the sample has a stack dump in place of a user callchain */
 };
 
 /* Reuses the stack's memory. Without a callchain there are no frames. */
 void read_stack(struct machine *machine, const struct sample *sample, struct process *process,
 		struct stack *stack);
+
+static inline uint32_t offset_in_blob(const struct frame *frame)
+{
+	return jd_min(frame->address - frame->location.placement->address, UINT32_MAX);
+}
+
+/* For a native frame: its file and its address there, or NULL if the file is not to be had. */
+struct native_file *native_file_at(struct machine *machine, const struct frame *frame,
+				   uint64_t *address);
 
 #endif

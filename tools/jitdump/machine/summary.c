@@ -1,8 +1,11 @@
 #include "machine/summary.h"
 
+#include "base/text.h"
 #include "cli/messages.h"
 
 #include <inttypes.h>
+
+#define MAX_NAME_SHOWN 100
 
 static const char *const causes[PLACE_COUNT] = {
 	[PLACE_NO_SOURCE] = "in processes that wrote no dump or map",
@@ -19,6 +22,14 @@ static const char *const doubts[DOUBT_COUNT] = {
 		"a perf map lists several functions at their addresses, and has no times; have the runtime write a dump",
 	[DOUBT_STOP] =
 		"they were taken after a dump had stopped, and the code may have been replaced",
+};
+
+static const char *const stack_ends[STACK_END_COUNT] = {
+	[STACK_DUMP_ENDED] = "at the end of the stack dump (try --call-graph dwarf,65528)",
+	[STACK_NO_RULES] = "in code with no unwind rules and no frame pointer",
+	[STACK_NO_FILE] = "in native files that are missing or have changed",
+	[STACK_UNKNOWN_RULE] = "at unwind rules that need other registers",
+	[STACK_GARBAGE] = "where the rules led nowhere",
 };
 
 static double percent(uint64_t part, uint64_t whole)
@@ -49,6 +60,47 @@ static void print_unnamed(const struct statistics *statistics)
 			causes[place]);
 		separator = ", ";
 	}
+	fputc('\n', stderr);
+}
+
+static void print_commonest_stop(const struct jd_set *places)
+{
+	const struct stop_place *commonest = NULL;
+	struct jd_buffer name = { 0 };
+
+	for (uint32_t id = 0; id < places->count; id++) {
+		const struct stop_place *place = jd_set_item(places, id);
+
+		if (!commonest || place->count > commonest->count)
+			commonest = place;
+	}
+	if (!commonest)
+		return;
+	jd_put_printable(&name, commonest->name, strlen(commonest->name), MAX_NAME_SHOWN);
+	fprintf(stderr, "; most often in %.*s (%" PRIu64 ")", (int)name.size, (char *)name.data,
+		commonest->count);
+	jd_buffer_deinit(&name);
+}
+
+static void print_stacks(const struct statistics *statistics)
+{
+	const char *separator = "; the others stopped: ";
+	uint64_t total = 0;
+
+	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+		total += statistics->stack_ends[end];
+	if (!total)
+		return;
+	fprintf(stderr, "  stacks     %.1f%% of %" PRIu64 " complete",
+		percent(statistics->stack_ends[STACK_COMPLETE], total), total);
+	for (enum stack_end end = STACK_COMPLETE + 1; end < STACK_END_COUNT; end++) {
+		if (!statistics->stack_ends[end])
+			continue;
+		fprintf(stderr, "%s%" PRIu64 " %s", separator, statistics->stack_ends[end],
+			stack_ends[end]);
+		separator = ", ";
+	}
+	print_commonest_stop(&statistics->stop_places);
 	fputc('\n', stderr);
 }
 
@@ -93,6 +145,7 @@ void print_summary(const struct machine *machine)
 		percent(statistics->places[PLACE_BLOB] + count_unnamed(statistics),
 			statistics->samples));
 	print_unnamed(statistics);
+	print_stacks(statistics);
 	print_repairs(machine);
 	jd_set_deinit(&pids);
 }

@@ -70,6 +70,13 @@ static inline uint16_t cpu_mode(const struct event *event)
 /* Images lie in a folder with this ending, and their mappings name no inode. */
 #define IMAGE_FOLDER_SUFFIX ".jit"
 
+/*
+ * Stubs in injected callchains lie above any address that a process can have. One for a physical
+ * frame keeps that frame's address in its low bits.
+ */
+#define CALLER_STUBS (UINT64_C(1) << 57)
+#define INLINE_STUBS (UINT64_C(2) << 57)
+
 static inline bool is_injected_mapping(const struct mapping_event *mapping)
 {
 	return !mapping->has_inode && !mapping->build_id.size &&

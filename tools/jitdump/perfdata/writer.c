@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define OUTPUT_BUFFER_SIZE (256 * 1024)
+#define PATCH_WINDOW_SIZE (16 * 1024)
 /* perf holds events in memory until a round ends. A directory recording has no rounds. */
 #define LONGEST_ROUND (8 * 1024 * 1024)
 
@@ -88,11 +89,31 @@ uint64_t writer_put(struct writer *writer, struct jd_span event)
 	return writer->offset - event.size;
 }
 
+static void write_patches(struct writer *writer)
+{
+	struct jd_buffer *window = &writer->patched;
+
+	if (fflush(writer->events) ||
+	    (window->size && pwrite(fileno(writer->events), window->data, window->size,
+				    writer->patched_start) != (ssize_t)window->size))
+		die_writing(writer, writer->events);
+	window->size = 0;
+}
+
 void writer_patch(struct writer *writer, uint64_t offset, uint64_t value)
 {
-	if (fflush(writer->events) ||
-	    pwrite(fileno(writer->events), &value, sizeof(value), offset) != sizeof(value))
-		die_writing(writer, writer->events);
+	struct jd_buffer *window = &writer->patched;
+
+	if (offset + sizeof(value) > writer->patched_start + window->size) {
+		size_t size = jd_min(PATCH_WINDOW_SIZE, writer->offset - offset);
+
+		write_patches(writer);
+		writer->patched_start = offset;
+		must(jd_buffer_extend(window, size));
+		if (pread(fileno(writer->events), window->data, size, offset) != (ssize_t)size)
+			die_writing(writer, writer->events);
+	}
+	memcpy(window->data + (offset - writer->patched_start), &value, sizeof(value));
 }
 
 /* The output is one plain stream of events, whatever the input was. */
@@ -234,6 +255,8 @@ static bool finish_pipe(struct writer *writer, const struct recording *recording
 
 bool writer_close(struct writer *writer, const struct recording *recording)
 {
+	write_patches(writer);
+	jd_buffer_deinit(&writer->patched);
 	if (!is_pipe(writer))
 		finish_file(writer, recording);
 	else if (!finish_pipe(writer, recording))

@@ -13,6 +13,8 @@ struct writer {
 	FILE *events; /* the output itself, or a scratch file */
 	uint64_t start, offset;
 	uint64_t round_start;
+	struct jd_buffer patched; /* a stretch of the events that is being changed */
+	uint64_t patched_start;
 };
 
 /* A function that returns false has said why. A full disk ends the program. */
@@ -20,6 +22,7 @@ bool writer_open(struct writer *writer, const struct recording *recording, const
 
 /* Events must come in time order. Returns where this one lies, for writer_patch(). */
 uint64_t writer_put(struct writer *writer, struct jd_span event);
+/* After the last event, with offsets that ascend. */
 void writer_patch(struct writer *writer, uint64_t offset, uint64_t value);
 
 /* What is left to do is staged_publish(&writer->output). */
