@@ -4,5 +4,10 @@
 
 int record_command(int argc, char **argv);
 int inject_command(int argc, char **argv);
+int report_command(int argc, char **argv);
+int annotate_command(int argc, char **argv);
+int export_command(int argc, char **argv);
+int check_command(int argc, char **argv);
+int show_command(int argc, char **argv);
 
 #endif
