@@ -42,7 +42,15 @@ static uint32_t checked(struct jd_profile *profile, uint32_t id)
 	return id;
 }
 
-static uint32_t add_text(struct jd_profile *profile, const char *text, size_t length)
+typedef uint32_t string_finder(struct jd_strings *strings, const char *text, size_t length);
+
+static uint32_t find_only(struct jd_strings *strings, const char *text, size_t length)
+{
+	return jd_strings_find(strings, text, length);
+}
+
+static uint32_t printable_id(struct jd_profile *profile, const char *text, size_t length,
+			     string_finder *find)
 {
 	struct jd_buffer *clean = &profile->scratch;
 
@@ -50,9 +58,12 @@ static uint32_t add_text(struct jd_profile *profile, const char *text, size_t le
 		return JD_EMPTY_STRING;
 	clean->size = 0;
 	jd_put_printable(clean, text, length, JD_MAX_SYMBOL_NAME);
-	return checked(profile, clean->failed ? JD_NONE
-					      : jd_strings_add(&profile->strings,
-							       (char *)clean->data, clean->size));
+	return clean->failed ? JD_NONE : find(&profile->strings, (char *)clean->data, clean->size);
+}
+
+static uint32_t add_text(struct jd_profile *profile, const char *text, size_t length)
+{
+	return checked(profile, printable_id(profile, text, length, jd_strings_add));
 }
 
 uint32_t jd_profile_add_string(struct jd_profile *profile, const char *text)
@@ -77,19 +88,34 @@ static bool needs_column(const struct jd_function *function)
 	return !function->name[0] || function->column > MINIFIED_COLUMN;
 }
 
+static struct jd_function_key key_of(struct jd_profile *profile, const struct jd_function *function,
+				     string_finder *find)
+{
+	const char *name = function->name[0] ? function->name : JD_ANONYMOUS_NAME;
+
+	return (struct jd_function_key){
+		.name = printable_id(profile, name, strlen(name), find),
+		.file = printable_id(profile, function->file, strlen(function->file), find),
+		.line = function->line,
+		.column = needs_column(function) ? function->column : 0,
+	};
+}
+
 uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_function *function,
 				 const char *module)
 {
-	struct jd_function_key key = {
-		.name = jd_profile_add_string(profile, function->name[0] ? function->name
-									 : JD_ANONYMOUS_NAME),
-		.file = jd_profile_add_string(profile, function->file),
-		.line = function->line,
-		.column = needs_column(function) ? function->column : 0,
-		.module = jd_profile_add_string(profile, module),
-	};
+	struct jd_function_key key = key_of(profile, function, jd_strings_add);
 
+	key.module = jd_profile_add_string(profile, module);
+	profile->failed |= key.name == JD_NONE || key.file == JD_NONE;
 	return checked(profile, jd_set_add(&profile->functions, &key));
+}
+
+uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function)
+{
+	struct jd_function_key key = key_of(profile, function, find_only);
+
+	return jd_set_find(&profile->functions, &key);
 }
 
 uint32_t jd_profile_add_frame(struct jd_profile *profile, enum jd_category category,

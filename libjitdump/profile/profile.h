@@ -14,6 +14,8 @@
 /* Every string is one printable line of valid UTF-8. This one is "". */
 #define JD_EMPTY_STRING 0
 
+#define JD_COMPILATION_MARKER "Compilation"
+
 enum jd_category {
 	JD_CATEGORY_JIT,
 	JD_CATEGORY_LABEL, /* pushed by an interpreter */
@@ -99,6 +101,9 @@ uint32_t jd_profile_add_thread(struct jd_profile *profile, uint32_t pid, uint32_
 /* module is NULL but for native code. The function's tier and owner are not part of it. */
 uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_function *function,
 				 const char *module);
+
+/* A JIT function, or JD_NONE. */
+uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function);
 
 /* With no tier, the frame gets its category's name. op is the op's whole text, or NULL. */
 uint32_t jd_profile_add_frame(struct jd_profile *profile, enum jd_category category,

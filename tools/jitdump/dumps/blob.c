@@ -160,9 +160,27 @@ struct blob *source_blob(struct source *source, uint32_t load)
 		.symbol = source_symbol(source, load), .source = source, .load = load, .id = JD_NONE
 	};
 	cached->blob = blob;
-	if (!source->is_map)
+	if (!source->is_map && !source->index->is_digest)
 		read_from_dump(blob);
 	if (!blob->code)
 		describe_code(blob, NULL, NULL, NULL);
 	return blob;
+}
+
+bool restore_blob(struct source *source, uint32_t load, struct jd_span block, struct jd_span bytes,
+		  struct jd_span eh_frame)
+{
+	struct blob *blob = source_blob(source, load);
+	uint32_t size = indexed_load_of(blob)->size;
+	bool fits =
+		!blob->bytes.data && !blob->eh_frame.data && (!bytes.size || bytes.size == size);
+	struct jd_code *code = fits ? jd_code_create(block, size) : NULL;
+
+	if (!code)
+		return false;
+	free(blob->code);
+	blob->code = code;
+	blob->bytes = copy_of(bytes);
+	blob->eh_frame = copy_of(eh_frame);
+	return true;
 }

@@ -22,6 +22,7 @@ struct source_index {
 	dev_t device;
 	ino_t inode;
 	bool has_changed;
+	bool is_digest; /* there is no file to read more from */
 	enum line_shift line_shift;
 	/* The files that symbols name, gathered when a damaged file name first needs them. */
 	struct jd_set scripts;
@@ -46,6 +47,15 @@ bool accept_range(struct source *source, uint64_t address, uint64_t size);
 struct indexed_load *index_add_load(struct source *source, struct code_event event,
 				    const char *symbol, size_t length);
 void index_set_function(struct source *source, uint32_t load, const struct jd_function *function);
+
+/* A load's symbol with its NUL, then any function, in the form that decode_function() reads. */
+struct jd_span index_names(const struct source *source, uint32_t load);
+void decode_function(struct jd_cursor *in, const char *symbol, struct jd_function *function,
+		     struct jd_buffer *storage);
+
+/* Gives a load its blob from parts that were read before. False if they don't fit it. */
+bool restore_blob(struct source *source, uint32_t load, struct jd_span block, struct jd_span bytes,
+		  struct jd_span eh_frame);
 
 /* Whether a load has this symbol, given as it is in the file. */
 bool index_has_symbol(const struct source *source, uint32_t load, const char *symbol,

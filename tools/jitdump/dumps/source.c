@@ -153,24 +153,23 @@ void index_set_function(struct source *source, uint32_t load, const struct jd_fu
 	indexed->has_function = true;
 }
 
-static void get_function(const struct source *source, uint32_t load, struct jd_function *function,
-			 struct jd_buffer *storage)
+void decode_function(struct jd_cursor *in, const char *symbol, struct jd_function *function,
+		     struct jd_buffer *storage)
 {
-	const char *symbol = source_symbol(source, load);
-	struct jd_cursor in = jd_cursor_over(jd_buffer_span(&source->index->names));
-	size_t starts[3], position = 0;
+	struct jd_cursor parts =
+		jd_cursor_over((struct jd_span){ (const uint8_t *)symbol, strlen(symbol) });
+	size_t starts[3];
 
-	jd_skip(&in, source->index->loads.items[load].symbol + strlen(symbol) + 1);
 	jd_buffer_reset(storage);
 	for (size_t i = 0; i < JD_COUNT(starts); i++) {
-		uint64_t number = jd_get_uleb(&in), size = number >> 1;
+		uint64_t number = jd_get_uleb(in), size = number >> 1;
+		struct jd_cursor in_symbol = parts;
+		struct jd_span part = jd_get_span(number & 1 ? in : &in_symbol, size);
 
 		starts[i] = storage->size;
-		jd_put(storage,
-		       number & 1 ? (const char *)jd_get_span(&in, size).data : symbol + position,
-		       size);
+		jd_put(storage, part.data, part.size);
 		jd_put_u8(storage, 0);
-		position += size ? size + SEPARATOR_LENGTH : 0;
+		jd_skip(&parts, size ? size + SEPARATOR_LENGTH : 0);
 	}
 	must(!storage->failed);
 
@@ -179,15 +178,40 @@ static void get_function(const struct source *source, uint32_t load, struct jd_f
 	*function = (struct jd_function){ .tier = strings + starts[0],
 					  .name = strings + starts[1],
 					  .file = strings + starts[2] };
-	function->line = jd_get_uleb(&in);
-	function->column = jd_get_uleb(&in);
+	function->line = jd_get_uleb(in);
+	function->column = jd_get_uleb(in);
+}
+
+static struct jd_cursor after_symbol(const struct source *source, uint32_t load)
+{
+	struct jd_cursor in = jd_cursor_over(jd_buffer_span(&source->index->names));
+
+	jd_skip(&in,
+		source->index->loads.items[load].symbol + strlen(source_symbol(source, load)) + 1);
+	return in;
+}
+
+struct jd_span index_names(const struct source *source, uint32_t load)
+{
+	const struct indexed_load *indexed = &source->index->loads.items[load];
+	struct jd_cursor in = after_symbol(source, load);
+
+	/* Three parts, a line and a column. */
+	for (int i = 0; indexed->has_function && i < 5; i++) {
+		uint64_t number = jd_get_uleb(&in);
+
+		jd_skip(&in, i < 3 && (number & 1) ? number >> 1 : 0);
+	}
+	return (struct jd_span){ in.data + indexed->symbol, in.offset - indexed->symbol };
 }
 
 void source_function(const struct source *source, uint32_t load, struct jd_function *function,
 		     struct jd_buffer *storage)
 {
+	struct jd_cursor in = after_symbol(source, load);
+
 	if (source->index->loads.items[load].has_function)
-		get_function(source, load, function, storage);
+		decode_function(&in, source_symbol(source, load), function, storage);
 	else
 		split_symbol(source_symbol(source, load), function, storage);
 }

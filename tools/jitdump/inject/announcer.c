@@ -4,9 +4,6 @@
 
 #include <sys/mman.h>
 
-/* As //anon it would be looked up in the perf map, which may hold a name that is no longer true. */
-#define UNNAMED_PATH "[unnamed JIT code]"
-
 struct patch {
 	uint64_t where, offset_in_entry;
 	const struct exhibit *exhibit;
@@ -55,7 +52,7 @@ static uint64_t put_mapping(struct announcer *announcer, const struct sample *sa
 		.size = end - start,
 		.offset = offset,
 		.protection = PROT_READ | PROT_EXEC,
-		.flags = MAP_PRIVATE,
+		.flags = MAP_PRIVATE | INJECTED_MAP_FLAG,
 	};
 
 	event->size = 0;
@@ -116,7 +113,9 @@ static bool announce(struct announcer *announcer, const struct sample *sample,
 			range = (struct jd_range){ location->start, location->end, range.value };
 		put_blob(announcer, sample, frame, &range);
 	} else if (range.value) {
-		put_mapping(announcer, sample, range.start, range.end, UNNAMED_PATH, range.start);
+		/* As //anon it would be looked up in the perf map, whose name may be stale. */
+		put_mapping(announcer, sample, range.start, range.end, UNNAMED_JIT_CODE,
+			    range.start);
 	} else {
 		/* A blob has left a native mapping. */
 		put_mapping(announcer, sample, range.start, range.end,

@@ -4,7 +4,7 @@
 #include "cli/staging.h"
 #include "format/listing.h"
 #include "images/build_id_cache.h"
-#include "perfdata/events.h"
+#include "machine/catalog.h"
 #include "perfdata/features.h"
 
 #include <ctype.h>
@@ -192,7 +192,8 @@ bool gallery_write(struct gallery *gallery, uint16_t elf_machine, struct recordi
 
 static bool is_ours(const char *name)
 {
-	return !fnmatch("*.so", name, 0) || !strcmp(name, LISTING_NAME);
+	return !fnmatch("*.so", name, 0) || !strcmp(name, LISTING_NAME) ||
+	       !strcmp(name, CATALOG_NAME);
 }
 
 bool gallery_publish(struct gallery *gallery)

@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "inject/samples.h"
+#include "machine/catalog.h"
 #include "machine/summary.h"
 
 #include <elf.h>
@@ -83,7 +84,13 @@ static bool finish(struct injection *injection)
 	if (!gallery_write(&injection->gallery, image_machine(&injection->machine), recording))
 		return false;
 	announcer_finish(&injection->announcer);
-	update_attrs(&injection->samples);
+
+	uint64_t unwound_attrs = update_attrs(&injection->samples);
+
+	if (injection->gallery.images.count &&
+	    !write_catalog(&injection->machine, unwound_attrs,
+			   stage_in_folder(injection->gallery.staged_folder, CATALOG_NAME)))
+		return false;
 	if (!writer->output.temporary)
 		return gallery_publish(&injection->gallery) && writer_close(writer, recording);
 	if (!writer_close(writer, recording))

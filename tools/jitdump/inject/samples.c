@@ -123,10 +123,16 @@ void write_sample(struct sample_writer *writer, const struct sample *sample,
 	writer_put(writer->announcer->writer, event);
 }
 
-void update_attrs(const struct sample_writer *writer)
+uint64_t update_attrs(const struct sample_writer *writer)
 {
-	FOR_EACH(attr, writer->machine->recording.attrs) {
-		if (!writer->options->keep_stacks && has_stack_dumps(attr, writer->machine->arch))
-			drop_stack_dumps(attr);
+	struct recording *recording = &writer->machine->recording;
+	uint64_t changed = 0;
+
+	for (size_t i = 0; i < recording->attrs.count && !writer->options->keep_stacks; i++) {
+		if (!has_stack_dumps(&recording->attrs.items[i], writer->machine->arch))
+			continue;
+		drop_stack_dumps(&recording->attrs.items[i]);
+		changed |= i < 64 ? UINT64_C(1) << i : 0;
 	}
+	return changed;
 }

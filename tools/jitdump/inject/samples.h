@@ -23,7 +23,8 @@ void sample_writer_deinit(struct sample_writer *writer);
 void write_sample(struct sample_writer *writer, const struct sample *sample,
 		  struct process *process, const struct location *location);
 
-/* After the last sample: makes the attributes describe what was written. */
-void update_attrs(const struct sample_writer *writer);
+/* After the last sample: makes the attributes describe what was written. Returns a bit for each
+ * that changed. */
+uint64_t update_attrs(const struct sample_writer *writer);
 
 #endif

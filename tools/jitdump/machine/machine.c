@@ -191,7 +191,8 @@ static bool note_mapping(struct machine *machine, const struct event *event)
 
 	if (!parse_mapping(event, &reported))
 		return false;
-	if (!reported.is_user || !reported.is_executable || reported.start == reported.end)
+	if (!reported.is_user || !reported.is_executable || reported.is_injected ||
+	    reported.start == reported.end)
 		return true;
 
 	struct process *process = machine_process(machine, reported.pid);

@@ -44,6 +44,8 @@ struct machine {
 	ARRAY(struct object *) objects;    /* by id */
 	ARRAY(struct blob *) blobs;        /* those that have been located, by id */
 	ARRAY(struct jd_unwind_table *) blob_tables; /* by id; NULL until a stack enters the blob */
+	uint64_t unwound_attrs; /* of an injected recording: a bit for each whose dumps became
+				   chains */
 	struct jd_set pids, threads;
 	struct jd_strings object_keys, names;
 	struct process *ended[REMEMBERED_ENDS];

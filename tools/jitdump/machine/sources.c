@@ -7,12 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct known_map {
-	uint32_t pid;
-	bool is_opened;
-	struct source *source;
-};
-
 static char *folder_of(const char *path)
 {
 	size_t length = strlen(path);
@@ -163,7 +157,7 @@ const struct dump *find_dump(struct sources *sources, const struct marker *marke
 	uint32_t id = jd_strings_find(&sources->marker_paths, marker->path, strlen(marker->path));
 	struct dump *dump = &sources->dumps[id];
 
-	if (sources->is_opened[id])
+	if (sources->is_opened[id] || sources->is_from_catalog)
 		return dump;
 	sources->is_opened[id] = true;
 
@@ -220,7 +214,7 @@ struct source *find_map(struct sources *sources, uint32_t pid, uint32_t inner_pi
 {
 	struct known_map *known = set_get(&sources->maps, &pid);
 
-	if (known->is_opened)
+	if (known->is_opened || sources->is_from_catalog)
 		return known->source;
 	known->is_opened = true;
 

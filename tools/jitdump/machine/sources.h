@@ -18,6 +18,12 @@ struct dump {
 	uint32_t writer_pid; /* of the process that opened it, in that process's namespace */
 };
 
+struct known_map {
+	uint32_t pid;
+	bool is_opened;
+	struct source *source;
+};
+
 struct sources {
 	const struct input_options *options;
 	const struct recording *recording;
@@ -27,6 +33,7 @@ struct sources {
 	struct dump *dumps; /* by id in marker_paths */
 	bool *is_opened;
 	struct jd_set maps;
+	bool is_from_catalog; /* then all that there is has been read */
 	ARRAY(struct source *) opened;
 };
 

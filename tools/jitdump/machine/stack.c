@@ -147,13 +147,28 @@ static void count_end(struct machine *machine, enum stack_end end, const struct 
 	((struct stop_place *)set_get(&machine->statistics.stop_places, &where))->count++;
 }
 
+/*
+ * An injected chain's stubs are taken out again. Its JIT callers have had one subtracted already,
+ * and with two they are still within the call.
+ */
 static void read_chain(struct machine *machine, const struct sample *sample,
 		       struct process *process, size_t first, struct stack *stack)
 {
+	bool was_unwound =
+		sample->event->attr < 64 && (machine->unwound_attrs >> sample->event->attr & 1);
+
 	for (size_t i = first; i < sample->chain.size / sizeof(uint64_t); i++) {
+		uint64_t address = word_at(sample->chain, i);
+		uint64_t stub = machine->survey.injected_image ? address & -CALLER_STUBS : 0;
+		bool is_return_address = stack->frames.count && !was_unwound;
+
+		if (stub == INLINE_STUBS)
+			continue;
+
 		struct frame *frame = PUSH(stack->frames);
 
-		frame->address = word_at(sample->chain, i) - (i > first);
+		frame->address =
+			stub == CALLER_STUBS ? address - stub : address - is_return_address;
 		machine_locate(machine, process, frame->address, sample->event->time,
 			       &frame->location);
 	}

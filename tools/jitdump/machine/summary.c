@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #define MAX_NAME_SHOWN 100
+#define NOTABLE_PERCENT 5
 
 static const char *const causes[PLACE_COUNT] = {
 	[PLACE_NO_SOURCE] = "in processes that wrote no dump or map",
@@ -148,6 +149,19 @@ void print_summary(const struct machine *machine)
 	print_stacks(statistics);
 	print_repairs(machine);
 	jd_set_deinit(&pids);
+}
+
+void warn_of_unnamed(const struct machine *machine)
+{
+	const struct statistics *statistics = &machine->statistics;
+
+	for (enum place place = 0; place < PLACE_COUNT; place++) {
+		double share = percent(statistics->places[place], statistics->samples);
+
+		if (is_unnamed(place) && share >= NOTABLE_PERCENT)
+			warning("%.0f%% of the samples are in JIT code with no name, %s", share,
+				causes[place]);
+	}
 }
 
 void warn_of_doubts(const struct machine *machine)

@@ -6,6 +6,9 @@
 
 void print_summary(const struct machine *machine);
 
+/* For a result that has no summary. */
+void warn_of_unnamed(const struct machine *machine);
+
 /* The warnings that belong with any result. */
 void warn_of_doubts(const struct machine *machine);
 

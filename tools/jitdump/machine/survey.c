@@ -30,6 +30,8 @@ static bool note_mapping(struct survey *survey, const struct event *event)
 
 	if (!parse_mapping(event, &mapping))
 		return false;
+	if (!strcmp(mapping.path, "[kernel.kallsyms]_text"))
+		survey->kernel_text = mapping.offset;
 	if (!mapping.is_user || !mapping.is_executable)
 		return true;
 	if (pid_in_dump_name(mapping.path)) {
@@ -37,13 +39,15 @@ static bool note_mapping(struct survey *survey, const struct event *event)
 
 		add_marker(survey, event, mapping.pid, xstrndup(mapping.path, end - mapping.path));
 	}
-	if (survey->injected_image)
+	if (survey->injected_image && survey->injected_image[0] == '/')
 		return true;
 	survey->is_injected_by_perf =
 		strstr(mapping.path, "/jitted-") &&
 		!fnmatch("jitted-[0-9]*-[0-9]*.so", lbasename(mapping.path), 0);
-	if (survey->is_injected_by_perf || is_injected_mapping(&mapping))
+	if (survey->is_injected_by_perf || mapping.is_injected) {
+		free(survey->injected_image);
 		survey->injected_image = xstrdup(mapping.path);
+	}
 	return true;
 }
 

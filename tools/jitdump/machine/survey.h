@@ -26,6 +26,7 @@ struct survey {
 	struct jd_set pids;           /* of the processes that were seen to start */
 	struct time_conversion conversion;
 	uint64_t first_time, last_time, sample_count;
+	uint64_t kernel_text; /* the address of _text, or 0 */
 	char *injected_image; /* one of them, if the recording has been injected */
 	bool is_injected_by_perf;
 };

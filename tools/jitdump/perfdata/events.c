@@ -190,7 +190,7 @@ bool parse_mapping(const struct event *event, struct mapping_event *mapping)
 		.is_user = cpu_mode(event) == PERF_RECORD_MISC_USER,
 		.is_executable = !(event->misc & PERF_RECORD_MISC_MMAP_DATA),
 		.is_shared = fields.flags & MAP_SHARED,
-		.has_inode = fields.inode || !is_long,
+		.is_injected = fields.flags & INJECTED_MAP_FLAG,
 	};
 	if (is_long && (event->misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
 		mapping->build_id =

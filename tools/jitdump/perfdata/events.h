@@ -25,7 +25,8 @@ struct mapping_event {
 	uint64_t start, end, offset;
 	const char *path;
 	struct jd_span build_id;
-	bool is_user, is_executable, is_shared, has_inode;
+	bool is_user, is_executable, is_shared;
+	bool is_injected; /* by us */
 };
 
 /* PERF_RECORD_FORK, PERF_RECORD_EXIT, and PERF_RECORD_COMM, which has a name and no parent. */
@@ -67,8 +68,11 @@ static inline uint16_t cpu_mode(const struct event *event)
 	return event->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-/* Images lie in a folder with this ending, and their mappings name no inode. */
+/* Images lie in a folder with this ending. Our mappings have a flag that the kernel never reports.
+ */
 #define IMAGE_FOLDER_SUFFIX ".jit"
+#define INJECTED_MAP_FLAG 0x10 /* MAP_FIXED */
+#define UNNAMED_JIT_CODE "[unnamed JIT code]"
 
 /*
  * Stubs in injected callchains lie above any address that a process can have. One for a physical
@@ -76,12 +80,6 @@ static inline uint16_t cpu_mode(const struct event *event)
  */
 #define CALLER_STUBS (UINT64_C(1) << 57)
 #define INLINE_STUBS (UINT64_C(2) << 57)
-
-static inline bool is_injected_mapping(const struct mapping_event *mapping)
-{
-	return !mapping->has_inode && !mapping->build_id.size &&
-	       strstr(mapping->path, IMAGE_FOLDER_SUFFIX "/");
-}
 
 /* Fills in the event's attr and time. */
 bool identify_event(const struct recording *recording, struct event *event);

@@ -21,6 +21,23 @@ const char *feature_string(const struct recording *recording, unsigned id)
 	return get_padded_string(&bytes);
 }
 
+const char *event_name(const struct recording *recording, uint32_t attr)
+{
+	struct jd_cursor bytes = feature_bytes(recording, FEATURE_EVENT_NAMES);
+	uint32_t count = jd_get_u32(&bytes), attr_size = jd_get_u32(&bytes);
+	const char *name = "";
+
+	for (uint32_t i = 0; i <= attr && attr < count && !bytes.failed; i++) {
+		jd_skip(&bytes, attr_size);
+
+		uint64_t id_count = jd_get_u32(&bytes);
+
+		name = get_padded_string(&bytes);
+		jd_skip(&bytes, id_count * sizeof(uint64_t));
+	}
+	return name[0] ? name : "unnamed event";
+}
+
 bool next_build_id(struct jd_cursor *entries, struct build_id_entry *entry)
 {
 	struct jd_cursor peek = *entries;

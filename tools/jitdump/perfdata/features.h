@@ -17,6 +17,9 @@ struct jd_cursor feature_bytes(const struct recording *recording, unsigned id);
 /* The first string of a feature, or "". */
 const char *feature_string(const struct recording *recording, unsigned id);
 
+/* As the user gave it to perf, such as "cpu-clock:u". */
+const char *event_name(const struct recording *recording, uint32_t attr);
+
 /* entries starts as feature_bytes() of FEATURE_BUILD_ID. */
 bool next_build_id(struct jd_cursor *entries, struct build_id_entry *entry);
 void add_build_id(struct recording *recording, const char *path, struct jd_span id);

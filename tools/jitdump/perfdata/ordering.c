@@ -8,7 +8,7 @@
 
 #define BATCH_SIZE (256 * 1024)
 
-/* Events, each followed by its bytes. */
+/* Events. An inflated one is followed by its bytes. */
 struct batch {
 	size_t size, runs;
 	uint64_t words[];
@@ -34,6 +34,13 @@ struct reader {
 
 static size_t queued_size(const struct event *event)
 {
+	return sizeof(*event) +
+	       (event->is_inflated ? jd_align_up(event->bytes.size, sizeof(uint64_t)) : 0);
+}
+
+/* A batch is of bounded size in the file, and so also in the queue. */
+static size_t share_of_batch(const struct event *event)
+{
 	return sizeof(*event) + jd_align_up(event->bytes.size, sizeof(uint64_t));
 }
 
@@ -50,14 +57,16 @@ static bool survey_file(struct recording *recording, struct data_file *file, eve
 		if (size >= BATCH_SIZE) {
 			*PUSH(file->earliest) = UINT64_MAX;
 			size = 0;
-			show_progress("Scanning", stream.offset, file->end);
+			show_progress("Scanning", stream.raw.next, file->end);
 		}
 
 		uint64_t *earliest = &file->earliest.items[file->earliest.count - 1];
 
 		if (event.time)
 			*earliest = jd_min(*earliest, event.time);
-		size += queued_size(&event);
+		if (event.type == PERF_RECORD_SAMPLE)
+			recording->attrs.items[event.attr].sample_count++;
+		size += share_of_batch(&event);
 		good = visit(context, &event);
 	}
 	good = good && !stream.failed;
@@ -154,7 +163,7 @@ static bool queue_batch(struct queue *queue, struct stream *stream, event_visito
 	queue->spare = NULL;
 	*batch = (struct batch){ .runs = 1 };
 	while (good && batch->size < BATCH_SIZE && stream_next(stream, &event)) {
-		batch->size += queued_size(&event);
+		batch->size += share_of_batch(&event);
 		if (!event.time) {
 			good = visit(context, &event);
 			continue;
@@ -163,7 +172,9 @@ static bool queue_batch(struct queue *queue, struct stream *stream, event_visito
 			add_run(queue, run);
 		if (event.time < last_time || !run.next)
 			run.next = (const struct event *)next;
-		event.bytes.data = memcpy(next + sizeof(event), event.bytes.data, event.bytes.size);
+		if (event.is_inflated)
+			event.bytes.data =
+				memcpy(next + sizeof(event), event.bytes.data, event.bytes.size);
 		*(struct event *)next = event;
 		run.end = next += queued_size(&event);
 		last_time = event.time;

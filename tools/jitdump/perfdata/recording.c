@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,31 +24,16 @@ bool fail_at_event(const struct event *event, const char *cause)
 	return fail_at(event->file, event->offset, cause);
 }
 
-bool read_exactly(const struct data_file *file, uint64_t offset, size_t size, void *out)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t got = pread(file->fd, (char *)out + done, size - done, offset + done);
-
-		if (got <= 0)
-			return fail_at(file, offset + done,
-				       got ? strerror(errno)
-					   : "the file has shrunk; is it in use?");
-		done += got;
-	}
-	return true;
-}
-
 static bool read_section(const struct data_file *file, struct file_section section,
-			 const char *what, struct jd_buffer *out)
+			 const char *what, struct jd_span *bytes)
 {
-	if (section.offset > file->end || section.size > file->end - section.offset)
+	if (section.offset > file->size || section.size > file->size - section.offset)
 		return fail("%s: offset %#" PRIx64
 			    ": %s runs past the end of the file, at %#" PRIx64
 			    "; it is damaged or was not copied whole",
-			    file->path, section.offset, what, file->end);
-	out->size = 0;
-	must(jd_buffer_extend(out, section.size));
-	return read_exactly(file, section.offset, section.size, out->data);
+			    file->path, section.offset, what, file->size);
+	*bytes = (struct jd_span){ file->bytes + section.offset, section.size };
+	return true;
 }
 
 bool recording_add_attr(struct recording *recording, struct jd_span bytes, struct jd_span ids)
@@ -86,7 +72,7 @@ static bool charge(const struct data_file *file, struct file_section section, ui
 static bool read_attrs(struct recording *recording, const struct data_file *file,
 		       const struct file_header *header)
 {
-	struct jd_buffer table = { 0 }, ids = { 0 };
+	struct jd_span table = { 0 }, ids = { 0 };
 	uint64_t size = header->attr_size - sizeof(struct file_section), budget = file->end;
 
 	if (size < PERF_ATTR_SIZE_VER0 || size > MAX_ATTR_SIZE || !header->attrs.size ||
@@ -96,18 +82,15 @@ static bool read_attrs(struct recording *recording, const struct data_file *file
 
 	bool good = read_section(file, header->attrs, "the table of event attributes", &table);
 
-	for (struct jd_cursor rows = jd_cursor_over(jd_buffer_span(&table));
-	     good && jd_cursor_left(&rows);) {
+	for (struct jd_cursor rows = jd_cursor_over(table); good && jd_cursor_left(&rows);) {
 		struct jd_span attr = jd_get_span(&rows, size);
 		struct file_section section;
 
 		jd_get(&rows, &section, sizeof(section));
 		good = charge(file, section, &budget) &&
 		       read_section(file, section, "a list of event ids", &ids) &&
-		       recording_add_attr(recording, attr, jd_buffer_span(&ids));
+		       recording_add_attr(recording, attr, ids);
 	}
-	jd_buffer_deinit(&table);
-	jd_buffer_deinit(&ids);
 	return good;
 }
 
@@ -120,28 +103,29 @@ static bool read_features(struct recording *recording, const struct data_file *f
 			  const struct file_header *header)
 {
 	struct file_section row = { header->data.offset + header->data.size, sizeof(row) }, section;
-	struct jd_buffer bytes = { 0 };
-	uint64_t budget = file->end;
-	bool good = true;
+	struct jd_span bytes = { 0 };
+	uint64_t budget = file->size;
 
-	for (unsigned id = 0; good && id < FEATURE_COUNT; id++) {
+	for (unsigned id = 0; id < FEATURE_COUNT; id++) {
+		struct feature *feature = &recording->features[id];
+
 		if (!has_feature_bit(header, id))
 			continue;
-		good = read_section(file, row, "the table of feature sections", &bytes);
-		if (!good)
-			break;
+		if (!read_section(file, row, "the table of feature sections", &bytes))
+			return false;
 
-		struct jd_cursor fields = jd_cursor_over(jd_buffer_span(&bytes));
+		struct jd_cursor fields = jd_cursor_over(bytes);
 
 		jd_get(&fields, &section, sizeof(section));
+		if (!charge(file, section, &budget) ||
+		    !read_section(file, section, "a feature section", &bytes))
+			return false;
+		jd_put(&feature->bytes, bytes.data, bytes.size);
+		must(!feature->bytes.failed);
+		feature->is_present = true;
 		row.offset += sizeof(row);
-		recording->features[id].is_present = true;
-		good = charge(file, section, &budget) &&
-		       read_section(file, section, "a feature section",
-				    &recording->features[id].bytes);
 	}
-	jd_buffer_deinit(&bytes);
-	return good;
+	return true;
 }
 
 static bool check_magic(const struct data_file *file, uint64_t magic)
@@ -163,8 +147,9 @@ static bool read_header(struct recording *recording, struct data_file *file, boo
 {
 	struct file_header header = { 0 };
 
-	if (!read_exactly(file, 0, jd_min(file->end, sizeof(header)), &header) ||
-	    !check_magic(file, header.magic))
+	if (file->size)
+		memcpy(&header, file->bytes, jd_min(file->size, sizeof(header)));
+	if (!check_magic(file, header.magic))
 		return false;
 	if (header.size == PIPE_HEADER_SIZE && file->end >= PIPE_HEADER_SIZE) {
 		recording->is_pipe = recording->may_be_cut = true;
@@ -238,7 +223,15 @@ static bool add_file(struct recording *recording, char *path, int fd)
 		file->fd = spool(fd, path);
 	if (fstat(file->fd, &status))
 		return fail("can't read %s: %m", path);
-	file->end = status.st_size;
+	file->size = file->end = status.st_size;
+
+	/* Mapped, since most of a stack dump's bytes are never looked at. */
+	void *bytes =
+		file->size ? mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, file->fd, 0) : NULL;
+
+	if (bytes == MAP_FAILED)
+		return fail("can't read %s: %m", path);
+	file->bytes = bytes;
 	return true;
 }
 
@@ -286,6 +279,8 @@ void recording_close(struct recording *recording)
 		free(attr->ids.items);
 	}
 	FOR_EACH(file, recording->files) {
+		if (file->bytes)
+			munmap((void *)file->bytes, file->size);
 		if (file->fd >= 0)
 			close(file->fd);
 		free(file->path);

@@ -16,6 +16,7 @@ struct attr {
 	struct perf_event_attr fields; /* as far as we know them */
 	struct jd_buffer bytes;        /* as recorded, whatever their number */
 	ARRAY(uint64_t) ids;
+	uint64_t sample_count; /* known after the survey */
 };
 
 struct feature {
@@ -27,7 +28,9 @@ struct feature {
 struct data_file {
 	char *path;
 	int fd;
-	uint64_t start, end;
+	const uint8_t *bytes; /* all of it, mapped */
+	uint64_t size;
+	uint64_t start, end;      /* of its events */
 	ARRAY(uint64_t) earliest; /* for each batch of events, the earliest time from it on */
 };
 
@@ -47,8 +50,9 @@ struct event {
 	struct jd_span bytes; /* from its header on */
 	uint32_t type;
 	uint16_t misc;
-	uint32_t attr; /* an index, for the kernel's events */
-	uint64_t time; /* 0 if it has none */
+	bool is_inflated; /* else its bytes are in the file, and last */
+	uint32_t attr;    /* an index, for the kernel's events */
+	uint64_t time;    /* 0 if it has none */
 	uint64_t offset;
 	const struct data_file *file;
 };
@@ -67,7 +71,6 @@ bool fail_at_event(const struct event *event, const char *cause);
 
 /* For the readers in this folder. */
 bool recording_add_attr(struct recording *recording, struct jd_span attr, struct jd_span ids);
-bool read_exactly(const struct data_file *file, uint64_t offset, size_t size, void *out);
 
 struct attr_id {
 	uint64_t id;

@@ -5,23 +5,28 @@
 #include "perfdata/events.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #define PENDING_CAPACITY (256 * 1024)
+#define RELEASE_STEP (2 << 20)
+#define RELEASE_REACH (64 << 20)
 /* Real recordings shrink by tens of times, and stack dumps by hundreds. */
 #define MAX_INFLATION 2048
 #define FREE_INFLATED_BYTES (UINT64_C(128) << 20)
 
 void stream_init(struct stream *stream, struct recording *recording, const struct data_file *file)
 {
-	*stream = (struct stream){ .recording = recording, .file = file, .offset = file->start };
-	stream->compressed_offset = UINT64_MAX;
-	stream->raw.bytes = xmalloc(PENDING_CAPACITY);
+	*stream = (struct stream){
+		.recording = recording,
+		.file = file,
+		.raw = { file->bytes, file->start, file->end },
+		.compressed_offset = UINT64_MAX,
+	};
 }
 
 void stream_deinit(struct stream *stream)
 {
-	free(stream->raw.bytes);
-	free(stream->inflated.bytes);
+	free(stream->inflated_bytes);
 	ZSTD_freeDStream(stream->zstd);
 }
 
@@ -31,11 +36,16 @@ static bool stop(struct stream *stream, const struct event *event, const char *c
 	return fail_at_event(event, cause);
 }
 
-static void make_room(struct pending *pending)
+/* Queued events may have brought back pages from a while ago, which go again too. */
+static void release_pages(struct stream *stream)
 {
-	memmove(pending->bytes, pending->bytes + pending->next, pending->end - pending->next);
-	pending->end -= pending->next;
-	pending->next = 0;
+	size_t end = stream->raw.next / RELEASE_STEP * RELEASE_STEP;
+	size_t start = end - jd_min(end, RELEASE_REACH);
+
+	if (end == stream->released)
+		return;
+	madvise((void *)(stream->raw.bytes + start), end - start, MADV_DONTNEED);
+	stream->released = end;
 }
 
 /* False if no whole event is pending. */
@@ -59,55 +69,46 @@ static bool take(struct stream *stream, struct pending *pending, struct event *e
 	return true;
 }
 
-static bool end_within_event(struct stream *stream, const struct event *event)
+static void end_within_event(struct stream *stream, const struct event *event)
 {
 	if (!stream->recording->may_be_cut)
-		return stop(stream, event,
-			    "an event runs past the end of the data; the file is damaged");
-	if (!stream->recording->is_surveyed)
+		stop(stream, event, "an event runs past the end of the data; the file is damaged");
+	else if (!stream->recording->is_surveyed)
 		warning("%s: offset %#" PRIx64 ": the last event is cut short, and is left out",
 			stream->file->path, event->offset);
-	return false;
 }
 
 static bool next_raw(struct stream *stream, struct event *event)
 {
 	struct pending *raw = &stream->raw;
 
-	event->offset = stream->offset;
-	while (!take(stream, raw, event)) {
-		if (stream->failed)
-			return false;
-		make_room(raw);
-
-		uint64_t from = stream->offset + raw->end;
-		size_t size = jd_min(PENDING_CAPACITY - raw->end, stream->file->end - from);
-
-		if (!size)
-			return (raw->end || stream->inflated.next < stream->inflated.end) &&
-			       end_within_event(stream, event);
-		stream->failed = !read_exactly(stream->file, from, size, raw->bytes + raw->end);
-		if (stream->failed)
-			return false;
-		raw->end += size;
-	}
-	stream->offset += event->bytes.size;
-	return true;
+	event->offset = raw->next;
+	event->is_inflated = false;
+	release_pages(stream);
+	if (take(stream, raw, event))
+		return true;
+	if (!stream->failed &&
+	    (raw->next < raw->end || stream->inflated.next < stream->inflated.end))
+		end_within_event(stream, event);
+	return false;
 }
 
 /* The compressed events of a file are pieces of one zstd stream, cut anywhere. */
 static bool next_inflated(struct stream *stream, struct event *event)
 {
 	struct pending *inflated = &stream->inflated;
-	const uint64_t limit = FREE_INFLATED_BYTES + MAX_INFLATION * stream->offset;
+	const uint64_t limit = FREE_INFLATED_BYTES + MAX_INFLATION * stream->raw.next;
 
 	event->offset = stream->compressed_offset;
+	event->is_inflated = true;
 	while (!take(stream, inflated, event)) {
 		if (stream->failed || !stream->zstd_has_more)
 			return false;
-		make_room(inflated);
+		inflated->end -= inflated->next;
+		memmove(stream->inflated_bytes, inflated->bytes + inflated->next, inflated->end);
+		inflated->next = 0;
 
-		ZSTD_outBuffer out = { inflated->bytes, PENDING_CAPACITY, inflated->end };
+		ZSTD_outBuffer out = { stream->inflated_bytes, PENDING_CAPACITY, inflated->end };
 
 		if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->compressed)))
 			return stop(stream, event,
@@ -131,12 +132,11 @@ static bool begin_inflating(struct stream *stream, const struct event *event)
 				       ? jd_get_rest(&body)
 				       : jd_get_span(&body, jd_get_u64(&body));
 
-	/* The bytes of the one before are still in use. */
-	if (body.failed || stream->zstd_has_more || event->offset == stream->compressed_offset)
+	if (body.failed || event->is_inflated)
 		return stop(stream, event, "a compressed event is damaged");
 	if (!stream->zstd) {
 		must((stream->zstd = ZSTD_createDStream()));
-		stream->inflated.bytes = xmalloc(PENDING_CAPACITY);
+		stream->inflated.bytes = stream->inflated_bytes = xmalloc(PENDING_CAPACITY);
 	}
 	stream->compressed = (ZSTD_inBuffer){ bytes.data, bytes.size, 0 };
 	stream->compressed_offset = event->offset;
@@ -144,31 +144,27 @@ static bool begin_inflating(struct stream *stream, const struct event *event)
 	return true;
 }
 
-static void *extend_feature(struct recording *recording, unsigned id, size_t size)
+static void add_to_feature(struct recording *recording, unsigned id, const void *bytes, size_t size)
 {
-	void *room = jd_buffer_extend(&recording->features[id].bytes, size);
-
-	must(room);
+	jd_put(&recording->features[id].bytes, bytes, size);
+	must(!recording->features[id].bytes.failed);
 	recording->features[id].is_present = true;
-	return room;
 }
 
 /* The only event whose payload lies outside its size. */
 static bool absorb_tracing_data(struct stream *stream, const struct event *event)
 {
 	struct jd_cursor body = event_body(event);
-	uint64_t start = stream->offset, size = jd_get_u32(&body);
+	struct pending *raw = &stream->raw;
+	uint32_t size = jd_get_u32(&body);
 
-	if (body.failed || size > stream->file->end - start ||
-	    event->offset == stream->compressed_offset)
+	if (body.failed || size > raw->end - raw->next || event->is_inflated)
 		return stop(stream, event, "the tracepoint formats run past the end of the data");
-	stream->offset += size;
-	stream->raw.next = jd_min(stream->raw.next + size, stream->raw.end);
 	if (!stream->recording->is_surveyed)
-		stream->failed = !read_exactly(
-			stream->file, start, size,
-			extend_feature(stream->recording, FEATURE_TRACING_DATA, size));
-	return !stream->failed;
+		add_to_feature(stream->recording, FEATURE_TRACING_DATA, raw->bytes + raw->next,
+			       size);
+	raw->next += size;
+	return true;
 }
 
 static bool absorb_attr(struct stream *stream, const struct event *event)
@@ -195,7 +191,7 @@ static bool absorb_feature(struct stream *stream, const struct event *event)
 		return stop(stream, event, "a feature event is damaged");
 	/* An empty one only marks the end of the list. */
 	if (bytes.size)
-		memcpy(extend_feature(stream->recording, id, bytes.size), bytes.data, bytes.size);
+		add_to_feature(stream->recording, id, bytes.data, bytes.size);
 	return true;
 }
 

@@ -8,15 +8,16 @@
 
 /* Bytes that have been read and not yet used. */
 struct pending {
-	uint8_t *bytes;
+	const uint8_t *bytes;
 	size_t next, end;
 };
 
 struct stream {
 	struct recording *recording;
 	const struct data_file *file;
-	uint64_t offset; /* of raw.next in the file */
-	struct pending raw, inflated;
+	struct pending raw, inflated; /* raw is the whole file */
+	size_t released;              /* how far its pages have been given back */
+	uint8_t *inflated_bytes;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer compressed;
 	bool zstd_has_more;
@@ -27,7 +28,7 @@ struct stream {
 void stream_init(struct stream *stream, struct recording *recording, const struct data_file *file);
 void stream_deinit(struct stream *stream);
 
-/* False at the end, or with stream->failed. The event is valid until the next call. */
+/* False at the end, or with stream->failed. An inflated event is valid until the next call. */
 bool stream_next(struct stream *stream, struct event *event);
 
 #endif

@@ -23,12 +23,12 @@ enum { OPTION_NO_INLINE_FRAMES = OPTION_OWN, OPTION_AFTER_QUERY };
 	{ "event", required_argument, NULL, 'e' }, \
 	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE_FRAMES }
 /* clang-format on */
-#define QUERY_HELP                                                                                \
-	INPUT_HELP                                                                                \
-		"  -p, --pid LIST     only these processes, by id or name\n"                      \
-		"  -t, --tid LIST     only these threads, by id or name\n"                        \
-		"  -e, --event NAME   the event, if several were recorded (default: the first)\n" \
-		"      --no-inline    count inlined code as its physical function's\n"
+#define QUERY_HELP                                                                        \
+	INPUT_HELP                                                                        \
+	"  -p, --pid LIST     only these processes, by id or name\n"                      \
+	"  -t, --tid LIST     only these threads, by id or name\n"                        \
+	"  -e, --event NAME   the event, if several were recorded (default: the first)\n" \
+	"      --no-inline    count inlined code as its physical function's\n"
 
 /* As take_input_option(). */
 int take_query_option(int option, char **argv, const char *help, struct query *query);

@@ -104,7 +104,7 @@ static int record(char *perf, const struct record_options *options, struct dump_
 }
 
 /* Before perf starts, so that a typing error does not displace the last recording. */
-static int check_command(const char *name)
+static int check_runnable(const char *name)
 {
 	char *path = find_program(name);
 	int status = path ? 0 : cannot_run(name, errno);
@@ -124,7 +124,7 @@ int record_command(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (!status && options.command)
-		status = check_command(options.command[0]);
+		status = check_runnable(options.command[0]);
 	if (status)
 		return status;
 

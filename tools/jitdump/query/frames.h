@@ -1,0 +1,28 @@
+/* From a physical frame to the model's frames: the function, and the calls inlined in it. */
+#ifndef QUERY_FRAMES_H
+#define QUERY_FRAMES_H
+
+#include "machine/stack.h"
+#include "native/kernel.h"
+#include "profile/profile.h"
+
+struct namer {
+	struct machine *machine;
+	struct jd_profile *profile;
+	unsigned details; /* of enum detail */
+	bool no_inline;
+	struct kernel kernel;
+	struct jd_set known;    /* what each address came to */
+	ARRAY(uint32_t) frames; /* the lists that it refers to, innermost first */
+};
+
+void namer_init(struct namer *namer, struct machine *machine, struct jd_profile *profile,
+		unsigned details, bool no_inline);
+void namer_deinit(struct namer *namer);
+
+/* Both return the stack that is prefix with the frame on top. */
+uint32_t push_user_frame(struct namer *namer, uint32_t prefix, const struct frame *frame,
+			 bool is_sampled);
+uint32_t push_kernel_frame(struct namer *namer, uint32_t prefix, uint64_t address);
+
+#endif
