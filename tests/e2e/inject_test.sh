@@ -106,7 +106,7 @@ test_input_output_and_perfs_flags() {
 	assert_status 0 jitdump inject --jit -v --input='my run.data' --output results/long
 	assert_two_loops results/long
 	assert_equal "$(cd results && echo * ./*/*)" \
-		'long long.jit short short.jit ./long.jit/Handmade.so ./short.jit/Handmade.so' files
+		'long long.jit short short.jit ./long.jit/Handmade.so ./long.jit/catalog ./short.jit/Handmade.so ./short.jit/catalog' files
 }
 
 test_pipe_in() {
@@ -142,7 +142,7 @@ test_one_row_per_function_and_tier() {
 test_images_hold_only_sampled_code() {
 	record_jit dump -- recompiled
 	inject
-	assert_equal "$(cd perf.jit.data.jit && echo *)" 'Best.so Quick.so' images
+	assert_equal "$(cd perf.jit.data.jit && echo *)" 'Best.so Quick.so catalog' images
 	nm perf.jit.data.jit/*.so >symbols
 	assert_match 'Quick: again' symbols
 	assert_no_match never_run symbols
@@ -443,7 +443,7 @@ test_new_output_replaces_the_earlier_and_its_images() {
 	record_dump lines
 	inject
 	assert_two_loops
-	assert_equal "$(cd perf.jit.data.jit && echo *)" Handmade.so images
+	assert_equal "$(cd perf.jit.data.jit && echo *)" 'Handmade.so catalog' images
 }
 
 # Leaves earlier.data and perf.data. Each gives a JIT.so, with other functions in it.
