@@ -255,8 +255,11 @@ static void put_mapping(struct pprof *pprof, uint32_t id)
 	uint32_t module = *(uint32_t *)jd_set_item(&pprof->modules, id);
 
 	put_number(&pprof->message, MAPPING_ID, id + 1);
-	put_number(&pprof->message, MAPPING_FILE,
-		   module ? string_index(pprof, module) : text_index(pprof, "[jit]"));
+	if (!module)
+		jd_put_text(&pprof->inner, pprof->profile->title ? "[jit] " : "[jit]");
+	jd_put_text(&pprof->inner,
+		    jd_profile_string(pprof->profile, module ? module : pprof->profile->title));
+	put_number(&pprof->message, MAPPING_FILE, built_text_index(pprof));
 	for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINE_FRAMES; flag++)
 		put_number(&pprof->message, flag, true);
 	end_message(pprof, PROFILE_MAPPING);
@@ -266,6 +269,8 @@ static void put_profile(struct pprof *pprof)
 {
 	put_header(pprof);
 	split_stacks(pprof);
+	/* pprof names the profile after the first mapping, so that is the one for JIT code. */
+	checked(pprof, jd_set_add(&pprof->modules, &(uint32_t){ JD_EMPTY_STRING }));
 	if (pprof->failed)
 		return;
 	for (uint32_t id = 0; id < pprof->profile->stacks.count; id++) {
