@@ -346,6 +346,9 @@ static void put_profile(struct gecko *gecko, const struct jd_colour **colours)
 	put_milliseconds(
 		gecko, ",\"startTime\":",
 		profile->wall_clock_offset ? profile->start_time + profile->wall_clock_offset : 0);
+	/* Else the viewer hides the markers from before the first sample and after the last. */
+	put_milliseconds(gecko, ",\"profilingStartTime\":0,\"profilingEndTime\":",
+			 profile->end_time - profile->start_time + interval);
 	put_categories(gecko, colours);
 	put(gecko,
 	    ",\n\"markerSchema\":[{\"name\":\"Jit\","

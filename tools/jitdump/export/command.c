@@ -36,24 +36,26 @@ static bool is_stdout(const char *path)
 	return !strcmp(path, "-");
 }
 
-static int settle_format(struct export_options *options)
+/* False after wrong usage. */
+static bool settle_format(struct export_options *options)
 {
-	if (!options->format && is_stdout(options->output))
-		return usage_error("export",
-				   "give --format (" JD_FORMAT_NAMES
-				   "), or -o with a file that ends in " JD_FORMAT_EXTENSIONS);
 	if (!options->format)
 		options->format = jd_format_of_path(options->output);
-	if (!options->format)
-		return usage_error("export",
-				   "the name %s tells no format; end it in " JD_FORMAT_EXTENSIONS
-				   ", or give --format",
-				   options->output);
-	if (options->format->is_binary && is_stdout(options->output) && isatty(STDOUT_FILENO))
-		return usage_error("export",
-				   "%s is binary, and the output is a terminal; add -o profile%s",
-				   options->format->name, options->format->extensions[0]);
-	return -1;
+	if (!options->format && is_stdout(options->output))
+		usage_error("export", "give --format (" JD_FORMAT_NAMES
+				      "), or -o with a file that ends in " JD_FORMAT_EXTENSIONS);
+	else if (!options->format)
+		usage_error("export",
+			    "the name %s tells no format; end it in " JD_FORMAT_EXTENSIONS
+			    ", or give --format",
+			    options->output);
+	else if (options->format->is_binary && is_stdout(options->output) && isatty(STDOUT_FILENO))
+		usage_error("export",
+			    "%s is binary, and the output is a terminal; add -o profile%s",
+			    options->format->name, options->format->extensions[0]);
+	else
+		return true;
+	return false;
 }
 
 static int parse(int argc, char **argv, struct export_options *options)
@@ -84,7 +86,7 @@ static int parse(int argc, char **argv, struct export_options *options)
 			"export",
 			"unexpected \"%s\"; name the recording with -i, and the result with -o",
 			argv[optind]);
-	return status < 0 ? settle_format(options) : status;
+	return status < 0 && !settle_format(options) ? EXIT_USAGE : status;
 }
 
 static bool is_same_file(const char *a, const char *b)
