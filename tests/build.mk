@@ -15,6 +15,7 @@ TESTED_LIBRARIES = $(ANALYSIS) $(EMITTER)
 
 LIBS_out_of_memory_test := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
 LIBS_cfi_rows := -lelf
+LIBS_made_profile := -lz
 LIBS_summariser_test := -Wl,--wrap=calloc,--wrap=realloc
 
 $(BUILD)/lib/libunit.a: $(call objects,$(UNIT_SUPPORT))

@@ -1,4 +1,5 @@
 /* The public calls that touch the process-wide state. Those on a builder are in builder.c. */
+#include "base/versioned.h"
 #include "emitter/builder.h"
 #include "emitter/messages.h"
 #include "emitter/process.h"
@@ -116,7 +117,7 @@ static int commit(struct jitdump_builder *b, const struct jitdump_code *given, u
 	struct jitdump_code code = { 0 };
 	struct jd_load load;
 	struct jd_call call;
-	bool is_valid = jd_copy_versioned(given, sizeof(code), &code) && code.size &&
+	bool is_valid = jd_load_versioned(given, sizeof(code), &code) && code.size &&
 			code.size <= JD_MAX_CODE_SIZE &&
 			(uintptr_t)code.addr + code.size > (uintptr_t)code.addr;
 	int table_error = is_valid ? make_load(b, &code, features, &load) : -EINVAL;
@@ -180,4 +181,15 @@ int jitdump_remove(const void *addr, size_t size)
 	if (!jd_enter(&call))
 		return jd_leave(&call, 0);
 	return jd_leave(&call, jd_recorder_remove(start, end));
+}
+
+int jitdump_private_observe(const struct jd_observer *observer)
+{
+	struct jd_call call;
+
+	if (observer->version != JD_OBSERVER_VERSION)
+		return -ENOTSUP;
+	jd_enter(&call);
+	jd_want_every_table();
+	return jd_leave(&call, jd_recorder_observe(observer));
 }

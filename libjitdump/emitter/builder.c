@@ -1,6 +1,7 @@
 #include "emitter/builder.h"
 
 #include "base/host.h"
+#include "base/versioned.h"
 
 #include <stdatomic.h>
 
@@ -62,18 +63,6 @@ void jd_builder_destroy(struct jitdump_builder *builder)
 	builder = atomic_exchange(spare_slot(), builder);
 	if (builder)
 		release(builder);
-}
-
-bool jd_copy_versioned(const void *from, size_t size, void *to)
-{
-	size_t given = from ? *(const size_t *)from : 0;
-
-	if (given < sizeof(given))
-		return false;
-	if (given < size)
-		memset(to, 0, size);
-	memcpy(to, from, jd_min(given, size));
-	return true;
 }
 
 static bool string_is(const struct jitdump_builder *b, uint32_t reference, const char *text)
@@ -154,7 +143,7 @@ static int add_inlinee(struct jitdump_builder *b, const struct jitdump_inlinee *
 {
 	struct jitdump_inlinee inlinee;
 
-	if (!jd_copy_versioned(given, sizeof(inlinee), &inlinee) ||
+	if (!jd_load_versioned(given, sizeof(inlinee), &inlinee) ||
 	    inlinee.parent > b->inlinees.count)
 		return -EINVAL;
 

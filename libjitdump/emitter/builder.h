@@ -34,9 +34,6 @@ void jd_builder_destroy(struct jitdump_builder *builder);
  */
 int jd_builder_put_tables(struct jitdump_builder *builder, uint32_t code_size);
 
-/* Copies a versioned struct of the public interface, with zeros for what the caller lacks. */
-bool jd_copy_versioned(const void *from, size_t size, void *to);
-
 /* Returns room for a row, or NULL once the table has an error. */
 static inline void *jd_rows_add(struct jd_rows *rows, size_t row_size, uint32_t offset)
 {

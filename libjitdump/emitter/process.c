@@ -11,7 +11,7 @@ _Atomic uint32_t jd_features = JD_FEATURES_PENDING;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_read_environment;
-static uint32_t features;
+static uint32_t features, observed_features;
 
 /* The thread that holds the lock for a fork(). The host's own fork handlers may call us. */
 static _Atomic(pthread_t) forking_thread;
@@ -35,10 +35,16 @@ void jd_apply_settings(const struct jd_settings *settings)
 {
 	if (settings->help)
 		jd_print(jd_settings_help);
-	features = jd_settings_features(settings);
+	features = jd_settings_features(settings) | observed_features;
 	if (features && !is_same_process)
 		watch_for_forks();
 	jd_recorder_configure(settings);
+	atomic_store(&jd_features, features);
+}
+
+void jd_want_every_table(void)
+{
+	features = observed_features = JD_ALL_FEATURES;
 	atomic_store(&jd_features, features);
 }
 

@@ -24,5 +24,6 @@ int jd_leave(const struct jd_call *call, int result);
 
 /* With the lock held. */
 JD_COLD void jd_apply_settings(const struct jd_settings *settings);
+JD_COLD void jd_want_every_table(void);
 
 #endif

@@ -42,6 +42,7 @@ static struct jd_file map;
 static struct jd_buffer map_line;
 static struct jd_dump dump;
 static uint64_t last_write_time;
+static const struct jd_observer *observer;
 
 /* Both take the result of a write, and stop the output if it failed. */
 static void after_map_write(int error)
@@ -183,10 +184,24 @@ void jd_recorder_configure(const struct jd_settings *next)
 	settings = *next;
 	map.max_size = dump.file.max_size = dump.listing.max_size = settings.max_size;
 	dump.listing_error = 0;
-	if (!settings.map && !settings.dump && !settings.track) {
+	if (!settings.map && !settings.dump && !settings.track && !observer) {
 		jd_range_map_clear(&live_code);
 		jd_buffer_deinit(&map_line);
 	}
+}
+
+int jd_recorder_observe(const struct jd_observer *new_observer)
+{
+	struct jd_load load;
+	int error = 0;
+
+	observer = new_observer;
+	jd_for_each_range(range, &live_code) {
+		describe(range, &load);
+		error = jd_first_error(error,
+				       observer->add(load.address, load.size, load.block_bytes));
+	}
+	return error;
 }
 
 void jd_recorder_forked(void)
@@ -256,6 +271,9 @@ int jd_recorder_add(const struct jd_load *load, bool keep_code_copy)
 		error = write_load_to_dump(load, blob);
 	if (map_output.state == OPEN)
 		after_map_write(jd_map_write(&map, load, &map_line));
+	if (observer)
+		error = jd_first_error(observer->add(load->address, load->size, load->block_bytes),
+				       error);
 	if (blob) {
 		error = jd_first_error(jd_range_map_set(&live_code, load->address, end, blob),
 				       error);
@@ -298,6 +316,8 @@ int jd_recorder_move(uint64_t from, uint64_t to)
 		jd_range_map_erase(&live_code, from, jd_min(to, from + size));
 	else if (from > to)
 		jd_range_map_erase(&live_code, jd_max(from, moved.end), from + size);
+	if (observer)
+		error = jd_first_error(error, observer->move(from, to, size));
 	return end_writes(error);
 }
 
@@ -306,5 +326,8 @@ int jd_recorder_remove(uint64_t start, uint64_t end)
 	begin_writes();
 	if (dump_output.state == OPEN)
 		after_dump_write(jd_dump_write_removal(&dump, start, end - start));
-	return end_writes(jd_range_map_erase(&live_code, start, end));
+
+	int error = observer ? observer->remove(start, end) : 0;
+
+	return end_writes(jd_first_error(jd_range_map_erase(&live_code, start, end), error));
 }

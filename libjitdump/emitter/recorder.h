@@ -6,6 +6,7 @@
 #define JD_RECORDER_H
 
 #include "emitter/blob.h"
+#include "emitter/observer.h"
 #include "emitter/settings.h"
 
 /* Closes what the settings no longer name. Nothing is opened before jd_recorder_open(). */
@@ -13,6 +14,9 @@ JD_COLD void jd_recorder_configure(const struct jd_settings *settings);
 
 /* Opens the outputs that are wanted and not yet open, and replays the live code into them. */
 JD_COLD int jd_recorder_open(void);
+
+/* Replays the live code to it first. */
+JD_COLD int jd_recorder_observe(const struct jd_observer *observer);
 
 int jd_recorder_add(const struct jd_load *load, bool keep_code_copy);
 int jd_recorder_move(uint64_t from, uint64_t to);

@@ -1,7 +1,5 @@
 #include "emitter/settings.h"
 
-#include "include/jitdump.h"
-
 const char jd_settings_help[] =
 	"JITDUMP holds comma-separated words:\n"
 	"  0, off     record nothing (the default)\n"
@@ -82,6 +80,6 @@ bool jd_settings_parse(const char *spec, struct jd_settings *settings, struct jd
 uint32_t jd_settings_features(const struct jd_settings *settings)
 {
 	if ((settings->dump || settings->track) && settings->detail != JD_DETAIL_FUNC)
-		return JITDUMP_NAMES | JITDUMP_LINES | JITDUMP_OPS | JITDUMP_UNWIND;
+		return JD_ALL_FEATURES;
 	return settings->map || settings->dump ? JITDUMP_NAMES : 0;
 }

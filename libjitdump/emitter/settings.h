@@ -3,11 +3,14 @@
 #define JD_SETTINGS_H
 
 #include "base/words.h"
+#include "include/jitdump.h"
 
 #include <limits.h>
 
 #define JD_SETTINGS_WORDS \
 	"0, off, 1, on, map, dump, func, src, ir, dir=PATH, flat, fast, max=SIZE, track, help"
+
+#define JD_ALL_FEATURES (JITDUMP_NAMES | JITDUMP_LINES | JITDUMP_OPS | JITDUMP_UNWIND)
 
 enum jd_detail {
 	JD_DETAIL_SRC,

@@ -184,3 +184,29 @@ void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t
 	take_in(profile, start, end);
 	append(profile, &jd_profile_thread(profile, thread)->markers, &marker, sizeof(marker));
 }
+
+/* Samples and markers both begin with their time. */
+static int compare_times(const void *a, const void *b)
+{
+	return jd_compare(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void sort_by_time(struct jd_buffer *items, size_t item_size)
+{
+	for (size_t at = item_size; at < items->size; at += item_size) {
+		if (compare_times(items->data + at - item_size, items->data + at) > 0) {
+			qsort(items->data, items->size / item_size, item_size, compare_times);
+			return;
+		}
+	}
+}
+
+void jd_profile_sort_timeline(struct jd_profile *profile)
+{
+	for (uint32_t id = 0; id < profile->threads.count; id++) {
+		sort_by_time(&jd_profile_thread(profile, id)->samples,
+			     sizeof(struct jd_profile_sample));
+		sort_by_time(&jd_profile_thread(profile, id)->markers,
+			     sizeof(struct jd_profile_marker));
+	}
+}

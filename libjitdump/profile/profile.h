@@ -116,6 +116,9 @@ void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t
 void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t start,
 			   uint64_t end, const char *name, const char *text);
 
+/* For samples and markers that were not added in order. */
+void jd_profile_sort_timeline(struct jd_profile *profile);
+
 static inline const char *jd_profile_string(const struct jd_profile *profile, uint32_t id)
 {
 	return jd_string(&profile->strings, id);

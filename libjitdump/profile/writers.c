@@ -22,16 +22,23 @@ const struct jd_format *jd_format_named(const char *name)
 	return NULL;
 }
 
-const struct jd_format *jd_format_of_path(const char *path)
+const char *jd_extension_of(const struct jd_format *format, const char *path)
 {
 	size_t length = strlen(path);
 
+	for (const char *const *ending = format->extensions; *ending; ending++) {
+		if (length >= strlen(*ending) &&
+		    !strcasecmp(path + length - strlen(*ending), *ending))
+			return path + length - strlen(*ending);
+	}
+	return NULL;
+}
+
+const struct jd_format *jd_format_of_path(const char *path)
+{
 	for (size_t i = 0; i < JD_COUNT(formats); i++) {
-		for (const char *const *ending = formats[i].extensions; *ending; ending++) {
-			if (length >= strlen(*ending) &&
-			    !strcasecmp(path + length - strlen(*ending), *ending))
-				return &formats[i];
-		}
+		if (jd_extension_of(&formats[i], path))
+			return &formats[i];
 	}
 	return NULL;
 }

@@ -27,6 +27,7 @@ struct jd_format {
 /* NULL if there is none. */
 const struct jd_format *jd_format_named(const char *name);
 const struct jd_format *jd_format_of_path(const char *path);
+const char *jd_extension_of(const struct jd_format *format, const char *path); /* within path */
 
 /* With its quotes. Invalid UTF-8 becomes U+FFFD, and every control character is escaped. */
 void jd_write_json_string(FILE *out, const char *text);

@@ -68,9 +68,11 @@ static bool count_lost(void *context, const struct event *event)
 {
 	struct jd_cursor body = event_body(event);
 
-	if (event->type != PERF_RECORD_LOST)
+	/* perf also adds a LOST_SAMPLES with no time at the end, which repeats the LOST events. */
+	if (event->type == PERF_RECORD_LOST)
+		jd_skip(&body, sizeof(uint64_t)); /* the id */
+	else if (event->type != PERF_RECORD_LOST_SAMPLES || !event->time)
 		return true;
-	jd_skip(&body, sizeof(uint64_t)); /* the id */
 	((struct collector *)context)->profile->lost_samples += jd_get_u64(&body);
 	return true;
 }

@@ -62,12 +62,6 @@ static void add_markers(const struct survey *survey, const struct source *source
 	jd_range_map_clear(&live);
 }
 
-static int compare_markers(const void *a, const void *b)
-{
-	return jd_compare(((const struct jd_profile_marker *)a)->start,
-			  ((const struct jd_profile_marker *)b)->start);
-}
-
 /* Forked processes share their ancestors' sources. */
 static void add_source(struct machine *machine, struct jd_set *seen, const struct source *source,
 		       struct jd_profile *profile, uint32_t thread)
@@ -77,16 +71,8 @@ static void add_source(struct machine *machine, struct jd_set *seen, const struc
 	if (!source || must_id(jd_set_add(seen, &source)) < count)
 		return;
 	count_compilations(source, profile);
-	if (!profile->has_timeline || source->is_map)
-		return;
-
-	struct jd_buffer *markers = &jd_profile_thread(profile, thread)->markers;
-	bool had_markers = markers->size;
-
-	add_markers(&machine->survey, source, profile, thread);
-	if (had_markers)
-		qsort(markers->data, markers->size / sizeof(struct jd_profile_marker),
-		      sizeof(struct jd_profile_marker), compare_markers);
+	if (profile->has_timeline && !source->is_map)
+		add_markers(&machine->survey, source, profile, thread);
 }
 
 void add_compilations(struct machine *machine, struct jd_profile *profile)
@@ -118,6 +104,7 @@ void add_compilations(struct machine *machine, struct jd_profile *profile)
 			add_source(machine, &seen, find_map(&machine->sources, process->pid, 0, 0),
 				   profile, thread);
 	}
+	jd_profile_sort_timeline(profile);
 	jd_set_deinit(&sampled);
 	jd_set_deinit(&seen);
 }

@@ -1,0 +1,21 @@
+/* How libjitdump-profiler hears of code. It is no public interface: the two come from one release.
+ */
+#ifndef JD_OBSERVER_H
+#define JD_OBSERVER_H
+
+#include "base/base.h"
+
+#define JD_OBSERVER_VERSION 1
+
+/* Called with the emitter's lock held. An error goes to the JIT as the result of its call. */
+struct jd_observer {
+	uint32_t version;
+	int (*add)(uint64_t address, uint32_t size, struct jd_span block);
+	int (*move)(uint64_t from, uint64_t to, uint32_t size);
+	int (*remove)(uint64_t start, uint64_t end);
+};
+
+/* For good: from now on code is tracked with every table. -ENOTSUP for another version. */
+int jitdump_private_observe(const struct jd_observer *observer);
+
+#endif
