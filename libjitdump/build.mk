@@ -7,6 +7,10 @@ EMITTER := $(BUILD)/lib/libjitdump.a
 ANALYSIS_SOURCES := $(wildcard $(addprefix libjitdump/,code/*.c object/*.c unwind/*.c profile/*.c))
 ANALYSIS := $(BUILD)/lib/libanalysis.a
 
+PROFILER_SOURCES := $(wildcard libjitdump/live/*.c libjitdump/sampler/*.c) $(ANALYSIS_SOURCES)
+PROFILER := $(BUILD)/lib/libjitdump-profiler.a
+PROFILER_LIBS := -lelf -lz
+
 $(BUILD)/obj/libjitdump/%.o: OBJECT_FLAGS := -fPIC -ffunction-sections -fno-semantic-interposition \
 	-fno-plt
 
@@ -28,8 +32,13 @@ $(BUILD)/lib/lib%.so: $(BUILD)/lib/lib%.so.$(VERSION)
 $(EMITTER) $(BUILD)/lib/libjitdump.so.$(VERSION): $(call objects,$(EMITTER_SOURCES))
 
 $(ANALYSIS): $(call objects,$(ANALYSIS_SOURCES))
+$(PROFILER) $(BUILD)/lib/libjitdump-profiler.so.$(VERSION): $(call objects,$(PROFILER_SOURCES))
 
-LIBRARIES := jitdump
+# The emitter itself comes from its shared library; the archive adds only stateless helpers.
+$(BUILD)/lib/libjitdump-profiler.so.$(VERSION): | $(BUILD)/lib/libjitdump.so $(EMITTER)
+LIBS_jitdump-profiler = $(BUILD)/lib/libjitdump.so $(EMITTER) $(PROFILER_LIBS) -Wl,-rpath,'$$ORIGIN'
+
+LIBRARIES := jitdump jitdump-profiler
 all: $(foreach name,$(LIBRARIES),$(BUILD)/lib/lib$(name).a $(BUILD)/lib/lib$(name).so)
 
 install: $(addprefix install-lib,$(LIBRARIES))

@@ -11,10 +11,10 @@ THREADED_NAMES := $(filter %threads_test,$(UNIT_NAMES))
 E2E_PROGRAMS := $(patsubst tests/e2e/programs/%.c,$(BUILD)/tests/%,$(wildcard tests/e2e/programs/*.c))
 BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 BENCH ?= $(patsubst tests/bench/%_bench.sh,%,$(wildcard tests/bench/*_bench.sh))
-TESTED_LIBRARIES = $(ANALYSIS) $(EMITTER)
+TESTED_LIBRARIES = $(PROFILER) $(EMITTER)
+TESTED_LIBS = -Wl,--as-needed $(PROFILER_LIBS)
 
 LIBS_out_of_memory_test := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
-LIBS_cfi_rows := -lelf
 LIBS_made_profile := -lz
 LIBS_summariser_test := -Wl,--wrap=calloc,--wrap=realloc
 
@@ -22,7 +22,7 @@ $(BUILD)/lib/libunit.a: $(call objects,$(UNIT_SUPPORT))
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/lib/libunit.a $(TESTED_LIBRARIES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBS_$*) $(shell $(PKG_CONFIG) --libs check)
+	$(LINK) -o $@ $^ $(LIBS_$*) $(TESTED_LIBS) $(shell $(PKG_CONFIG) --libs check)
 
 # These test the command's modules.
 $(BUILD)/unit/command_%: $(BUILD)/obj/tests/unit/command_%.o $(BUILD)/lib/libunit.a $(COMMAND_ARCHIVES)
@@ -31,11 +31,11 @@ $(BUILD)/unit/command_%: $(BUILD)/obj/tests/unit/command_%.o $(BUILD)/lib/libuni
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/e2e/programs/%.o $(TESTED_LIBRARIES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBS_$*)
+	$(LINK) -o $@ $^ $(LIBS_$*) $(TESTED_LIBS)
 
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(TESTED_LIBRARIES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBS_$*)
+	$(LINK) -o $@ $^ $(LIBS_$*) $(TESTED_LIBS)
 
 .PHONY: check test-programs unit-suites threaded-suites asan-suites tsan-suites bench
 unit-suites: $(addprefix $(BUILD)/unit/,$(UNIT_NAMES))
