@@ -163,7 +163,7 @@ struct jd_unwind_table *jd_summarise_sections(const struct jd_arch *arch,
 			add_section(&builder, arch, &sections[i], i, functions);
 	}
 	free(functions.items);
-	return jd_table_finish(&builder);
+	return jd_table_builder_finish(&builder);
 }
 
 struct jd_unwind_table *jd_summarise_program(const struct jd_arch *arch,
@@ -175,7 +175,7 @@ struct jd_unwind_table *jd_summarise_program(const struct jd_arch *arch,
 
 	jd_table_builder_init(&builder, log);
 	jd_run_cfi(&builder, arch, NULL, &fde, 0, code_size);
-	return jd_table_finish(&builder);
+	return jd_table_builder_finish(&builder);
 }
 
 static bool choose_fde(struct jd_table_builder *builder, const struct jd_frame_section *section,
@@ -208,5 +208,5 @@ struct jd_unwind_table *jd_summarise_unwind_record(const struct jd_arch *arch,
 	jd_table_builder_init(&builder, log);
 	if (choose_fde(&builder, &section, code_size, &fde))
 		jd_run_cfi(&builder, arch, &section, &fde, 0, jd_min(fde.size, code_size));
-	return jd_table_finish(&builder);
+	return jd_table_builder_finish(&builder);
 }

@@ -200,7 +200,7 @@ static struct jd_unwind_table *pack(struct jd_table_builder *builder)
 	return table;
 }
 
-struct jd_unwind_table *jd_table_finish(struct jd_table_builder *builder)
+struct jd_unwind_table *jd_table_builder_finish(struct jd_table_builder *builder)
 {
 	jd_table_end_layer(builder);
 

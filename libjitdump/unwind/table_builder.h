@@ -43,6 +43,6 @@ int32_t jd_table_add_expression(struct jd_table_builder *builder,
 void jd_table_note_damage(struct jd_table_builder *builder, uint64_t address, const char *problem);
 
 /* Releases the builder. NULL when out of memory. */
-struct jd_unwind_table *jd_table_finish(struct jd_table_builder *builder);
+struct jd_unwind_table *jd_table_builder_finish(struct jd_table_builder *builder);
 
 #endif
