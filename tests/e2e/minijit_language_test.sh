@@ -5,11 +5,11 @@ need_minijit() {
 	[[ $(uname -m) == x86_64 ]] || skip "minijit generates x86-64 code only"
 }
 
-# assert_prints VALUES: the program on stdin prints them, whichever tiers run it.
+# assert_prints VALUES [MODES]: the program on stdin prints them, whichever tiers run it.
 assert_prints() {
 	local mode
 	cat >program.mj
-	for mode in --stats --tier=baseline --tier=optimized; do
+	for mode in --stats --tier=baseline --tier=optimized ${2:---tier=interpreter --interpret=2}; do
 		assert_status 0 minijit "$mode" program.mj
 		assert_equal "$(paste -sd ' ' out)" "$1" "output with $mode"
 	done
@@ -19,7 +19,7 @@ assert_prints() {
 assert_error() {
 	local tier
 	printf '%b' "$1" >bad.mj
-	for tier in baseline optimized; do
+	for tier in interpreter baseline optimized; do
 		assert_status 1 minijit --tier=$tier bad.mj
 		assert_equal "$(cat err)" "minijit: $(pwd -P)/bad.mj:$2" "error in the $tier tier"
 	done
@@ -87,9 +87,9 @@ test_arguments_survive_inlining_and_tier_up() {
 
 test_examples() {
 	need_minijit
-	assert_prints "461353" <"$ROOT/tools/minijit/examples/hot.mj"
-	assert_prints "63245986" <"$ROOT/tools/minijit/examples/fib.mj"
-	assert_prints "1003019571 21382 -4197" <"$ROOT/tools/minijit/examples/phases.mj"
+	assert_prints "461353" --interpret=20 <"$ROOT/tools/minijit/examples/hot.mj"
+	assert_prints "63245986" --interpret=20 <"$ROOT/tools/minijit/examples/fib.mj"
+	assert_prints "1003019571 21382 -4197" --interpret=20 <"$ROOT/tools/minijit/examples/phases.mj"
 }
 
 test_source_errors() {
@@ -120,6 +120,7 @@ test_run_time_errors() {
 }
 
 test_command_line() {
+	local count
 	need_minijit
 	assert_status 0 minijit --help
 	assert_match '^Usage: minijit' out
@@ -127,6 +128,10 @@ test_command_line() {
 	assert_match 'no program given' err
 	assert_status 2 minijit --tier=fast program.mj
 	assert_match 'unknown option --tier=fast' err
+	for count in '' -1 2x 99999999999999999999; do
+		assert_status 2 minijit "--interpret=$count" program.mj
+		assert_match "expected a number of calls in --interpret=$count;" err
+	done
 	assert_status 1 minijit missing.mj
 	assert_match 'missing.mj: No such file' err
 }
@@ -138,6 +143,19 @@ test_tier_option_uses_one_tier() {
 	assert_equal "$(statistic 'baseline compilations') $(statistic 'optimized compilations')" "2 0"
 	assert_status 0 minijit --stats --tier=optimized program.mj
 	assert_equal "$(statistic 'baseline compilations') $(statistic 'optimized compilations')" "0 2"
+	assert_status 0 minijit --stats --tier=interpreter --interpret=1 program.mj
+	assert_equal "$(statistic 'baseline compilations') $(statistic 'optimized compilations')" "0 0"
+}
+
+test_interpret_option_counts_calls() {
+	need_minijit
+	echo 'fn f() {} fn start() { f(); f(); f() }' >program.mj
+	assert_status 0 minijit --stats --interpret=3 program.mj
+	assert_equal "$(statistic 'baseline compilations')" 0
+	assert_status 0 minijit --stats --interpret=2 program.mj
+	assert_equal "$(statistic 'baseline compilations')" 1
+	assert_status 0 minijit --stats --interpret=0 program.mj
+	assert_equal "$(statistic 'baseline compilations')" 2
 }
 
 test_addresses_are_reused() {

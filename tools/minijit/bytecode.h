@@ -8,6 +8,9 @@
 
 #define MAX_PARAMETERS 5
 
+#define DIVISION_BY_ZERO "division by zero"
+#define STACK_OVERFLOW "stack overflow"
+
 /* The operand stack is empty at every jump and jump target. */
 enum opcode {
 	OP_CONST, /* push the operand */
@@ -51,6 +54,7 @@ typedef int64_t entry_point(struct function *function, ...);
 struct function {
 	entry_point *entry; /* every call goes through here, so one store changes the tier */
 	int64_t calls_until_hot;
+	uint64_t interpreted_calls;
 	struct blob *blob; /* the current machine code, if any */
 
 	char *name;

@@ -59,6 +59,9 @@ is_on_stack(const struct blob *blob, const uintptr_t *top, const uintptr_t *base
 
 void code_cache_sweep(struct code_cache *cache, const uintptr_t *top, const uintptr_t *base)
 {
+	uint64_t begin = profiling_collection_begin();
+	unsigned earlier_frees = cache->frees;
+
 	for (struct blob **link = &cache->blobs, *blob; (blob = *link);) {
 		if (!blob->is_retired || is_on_stack(blob, top, base)) {
 			link = &blob->next;
@@ -70,4 +73,5 @@ void code_cache_sweep(struct code_cache *cache, const uintptr_t *top, const uint
 		free(blob);
 		cache->frees++;
 	}
+	profiling_collection_end(begin, cache->frees - earlier_frees);
 }

@@ -1,14 +1,6 @@
 #include "codegen.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 const enum x86_register argument_registers[MAX_PARAMETERS] = { RSI, RDX, RCX, R8, R9 };
-
-static void print_value(int64_t value)
-{
-	printf("%" PRId64 "\n", value);
-}
 
 static void raise_error(const struct position *at, const char *message)
 {
@@ -36,7 +28,7 @@ static void emit_error_unless(struct assembler *a, enum x86_condition condition,
 void emit_stack_check(struct assembler *a, const struct function *function, uintptr_t limit)
 {
 	x86_arithmetic(a, X86_CMP, RSP, IMM(limit));
-	emit_error_unless(a, X86_ABOVE, &function->at, "stack overflow");
+	emit_error_unless(a, X86_ABOVE, &function->at, STACK_OVERFLOW);
 }
 
 /* Divides rax, leaving the quotient there and the remainder in rdx. */
@@ -47,7 +39,7 @@ static void emit_division(struct assembler *a, struct operand divisor, const str
 	x86_move(a, REG(RCX), divisor);
 	if (divisor.kind != CONSTANT || divisor.value <= 0) {
 		x86_arithmetic(a, X86_CMP, RCX, IMM(0));
-		emit_error_unless(a, X86_NOT_EQUAL, at, "division by zero");
+		emit_error_unless(a, X86_NOT_EQUAL, at, DIVISION_BY_ZERO);
 		/* idiv also traps on INT64_MIN / -1. */
 		x86_arithmetic(a, X86_CMP, RCX, IMM(-1));
 		x86_jump(a, X86_NOT_EQUAL, divide);

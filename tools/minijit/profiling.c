@@ -1,5 +1,5 @@
 /*
- * The whole libjitdump integration. A blob's life:
+ * The libjitdump integration. A blob's life:
  *
  *	jitdump_begin()                        when its compilation starts
  *	jitdump_op(), _inline(), _line(), _cfi()   while its code is emitted
@@ -15,8 +15,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-
-#include <jitdump.h>
 
 _Static_assert(NO_BYTECODE == JITDUMP_NO_BYTECODE, "passed on unchanged");
 
@@ -133,4 +131,36 @@ void profiling_publish(struct assembler *a, const void *address, size_t slack, c
 void profiling_retract(const void *address, size_t size)
 {
 	jitdump_remove(address, size);
+}
+
+/* An error needs no profiling_run_end(): exit() writes the profile too. */
+void profiling_run_begin(const char *path)
+{
+	jitdump_profile_begin(path);
+}
+
+void profiling_run_end(void)
+{
+	jitdump_profile_end();
+}
+
+void profiling_tier_up(const struct function *function, const char *tier)
+{
+	char text[256];
+
+	snprintf(text, sizeof(text), "%s to %s", function->name, tier);
+	jitdump_marker("Tier-up", text);
+}
+
+uint64_t profiling_collection_begin(void)
+{
+	return jitdump_marker_begin();
+}
+
+void profiling_collection_end(uint64_t begin, unsigned frees)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%u freed", frees);
+	jitdump_marker_end(begin, "Code collection", text);
 }

@@ -1,11 +1,13 @@
 /*
- * What the JIT tells profilers. profiling.c holds every call into libjitdump.
+ * What the JIT tells profilers. This file and profiling.c hold every call into the libraries.
  *
  * Each note applies from the assembler's current offset on. So note an op or a position before
  * its instructions, and an unwind rule right after the instruction that makes it true.
  */
 #ifndef MINIJIT_PROFILING_H
 #define MINIJIT_PROFILING_H
+
+#include <jitdump_profiler.h>
 
 #include "bytecode.h"
 #include "x86.h"
@@ -35,5 +37,44 @@ size_t profiling_slack(const struct assembler *a);
 void profiling_publish(struct assembler *a, const void *address, size_t slack, const char *tier,
 		       const char *name, const struct function *function);
 void profiling_retract(const void *address, size_t size);
+
+/* The rest serves the sampler inside the process, which JITDUMP_PROFILE turns on. */
+void profiling_run_begin(const char *path);
+void profiling_run_end(void);
+
+void profiling_tier_up(const struct function *function, const char *tier);
+uint64_t profiling_collection_begin(void);
+void profiling_collection_end(uint64_t begin, unsigned frees);
+
+/* Stands for one interpreted call, which the machine's stack shows only as interpret(). */
+typedef struct jitdump_label interpreter_label;
+
+/* Always inlined: a label takes its place in the stack from the frame that pushes it. */
+__attribute__((always_inline)) static inline void profiling_enter(interpreter_label *label,
+								  const struct function *function)
+{
+	*label = (struct jitdump_label){
+		.struct_size = sizeof(*label),
+		.name = function->name,
+		.file = function->at.file,
+		.owner = (uintptr_t)function,
+		.definition_line = function->at.line,
+		.line = function->at.line,
+		.bytecode_offset = NO_BYTECODE,
+	};
+	jitdump_label_push(label);
+}
+
+static inline void profiling_step(interpreter_label *label, uint32_t bytecode_offset,
+				  const struct position *at)
+{
+	label->bytecode_offset = bytecode_offset;
+	label->line = at->line;
+}
+
+static inline void profiling_leave(interpreter_label *label)
+{
+	jitdump_label_pop(label);
+}
 
 #endif

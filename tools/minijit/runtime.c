@@ -1,5 +1,6 @@
 #include "runtime.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -37,8 +38,11 @@ static struct blob *install(struct assembler *a, const char *tier, const char *n
 static void compile_next_tier(struct function *function, const uintptr_t *stack_top)
 {
 	bool optimize = function->blob || runtime.options.tiers == ONLY_OPTIMIZED;
+	const char *tier = optimize ? "Optimized" : "Baseline";
 	struct assembler a = { 0 };
 
+	if (function->blob || function->interpreted_calls)
+		profiling_tier_up(function, tier);
 	if (function->blob)
 		function->blob->is_retired = true;
 	code_cache_sweep(&runtime.cache, stack_top, runtime.stack_base);
@@ -52,7 +56,7 @@ static void compile_next_tier(struct function *function, const uintptr_t *stack_
 				 runtime.options.tiers == TIER_UP ? runtime.compile_stub : NULL);
 		runtime.baseline_compilations++;
 	}
-	function->blob = install(&a, optimize ? "Optimized" : "Baseline", function->name, function);
+	function->blob = install(&a, tier, function->name, function);
 	function->entry = (entry_point *)function->blob->code;
 }
 
@@ -82,6 +86,20 @@ static entry_point *make_compile_stub(void)
 	return (entry_point *)install(&a, "Stub", "compile", NULL)->code;
 }
 
+static int64_t enter_interpreter(struct function *function, ...)
+{
+	int64_t arguments[MAX_PARAMETERS];
+	va_list list;
+
+	va_start(list, function);
+	for (uint32_t i = 0; i < function->parameter_count; i++)
+		arguments[i] = va_arg(list, int64_t);
+	va_end(list);
+	if (++function->interpreted_calls == runtime.options.calls_to_interpret)
+		function->entry = runtime.compile_stub;
+	return interpret(function, arguments, runtime.stack_limit);
+}
+
 /* Half of the stack is left for the environment, the compilers and the C library. */
 static size_t usable_stack_size(void)
 {
@@ -94,6 +112,8 @@ static size_t usable_stack_size(void)
 
 void run_program(struct program program, struct options options)
 {
+	if (options.tiers == ONLY_INTERPRETER)
+		options.calls_to_interpret = UINT64_MAX;
 	runtime.program = program;
 	runtime.options = options;
 	runtime.stack_base = __builtin_frame_address(0);
@@ -101,7 +121,8 @@ void run_program(struct program program, struct options options)
 	code_cache_init(&runtime.cache);
 	runtime.compile_stub = make_compile_stub();
 	for (struct function *function = program.functions; function; function = function->next) {
-		function->entry = runtime.compile_stub;
+		function->entry =
+			options.calls_to_interpret ? enter_interpreter : runtime.compile_stub;
 		function->calls_until_hot = HOT_CALLS;
 	}
 

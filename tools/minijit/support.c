@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,4 +47,9 @@ void *grow(void *array, size_t count, size_t size)
 	if (!array)
 		fail("out of memory");
 	return array;
+}
+
+void print_value(int64_t value)
+{
+	printf("%" PRId64 "\n", value);
 }

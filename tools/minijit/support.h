@@ -1,4 +1,4 @@
-/* Errors and memory. Every failure ends the process with status 1. */
+/* Output, errors and memory. Every failure ends the process with status 1. */
 #ifndef MINIJIT_SUPPORT_H
 #define MINIJIT_SUPPORT_H
 
@@ -9,6 +9,8 @@ struct position {
 	const char *file;      /* absolute, so that perf finds it from any folder */
 	uint32_t line, column; /* from 1 */
 };
+
+void print_value(int64_t value);
 
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 __attribute__((noreturn, format(printf, 2, 3))) void fail_at(const struct position *at,
