@@ -12,7 +12,7 @@ assert_errors() {
 }
 
 test_node() {
-	record_node
+	record_node -F 99
 	assert_status 1 jitdump check "jit-$runtime_pid.dump"
 	assert_errors line-shift lines-unclosed
 	[[ $(node --version) != v20.* ]] || assert_errors source-junk
@@ -20,14 +20,14 @@ test_node() {
 }
 
 test_lli() {
-	record_lli
+	record_lli -F 99
 	assert_status 1 jitdump check .debug/jit/*/jit-*.dump
 	assert_errors line-shift
 	assert_no_match 'error: (junk|table-|file-|source-)' out
 }
 
 test_forked_php() {
-	record_php_fork
+	record_php_fork -F 99
 	assert_status 1 jitdump check "/tmp/jit-$runtime_pid.dump"
 	assert_errors early-end foreign-pid
 }

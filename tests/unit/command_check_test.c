@@ -215,8 +215,7 @@ static void require_only(struct verdict verdict, enum finding expected)
 
 static const char *const faulty_maps[FINDING_COUNT] = {
 	[FINDING_MAP_BAD_LINE] = "10 8 one\nnonsense\n",
-	[FINDING_MAP_BYTE_ORDER_MARK] = "\xef\xbb\xbf"
-					"10 8 one\n",
+	[FINDING_MAP_BYTE_ORDER_MARK] = "\357\273\27710 8 one\n",
 	[FINDING_MAP_LINE_END] = "10 8 one\r\n",
 	[FINDING_MAP_LAST_NEWLINE] = "10 8 one",
 	[FINDING_MAP_BROKEN_NAME] = "10 8 JS:*one\ntwo w.js:1:2\n",
