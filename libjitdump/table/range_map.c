@@ -1,5 +1,7 @@
 #include "table/range_map.h"
 
+#define MAX_SPARE_LEAVES 128
+
 static void count_reference(const struct jd_range_map *map, void *value, int change)
 {
 	if (map->count_reference)
@@ -9,6 +11,23 @@ static void count_reference(const struct jd_range_map *map, void *value, int cha
 static void update_end(struct jd_range_slot *slot)
 {
 	slot->end = slot->leaf->ranges[slot->leaf->count - 1].end;
+}
+
+/* Taken in batches, a large map's leaves lie close together, and a search misses the TLB less. */
+static struct jd_range_leaf *allocate_leaf(struct jd_range_map *map)
+{
+	struct jd_range_leaf *leaf = map->spare;
+
+	if (leaf) {
+		map->spare = leaf->ranges[0].value;
+		return leaf;
+	}
+	for (size_t i = 0;
+	     i < jd_min(map->count / 8, MAX_SPARE_LEAVES) && (leaf = malloc(sizeof(*leaf))); i++) {
+		leaf->ranges[0].value = map->spare;
+		map->spare = leaf;
+	}
+	return malloc(sizeof(*leaf));
 }
 
 static struct jd_range_leaf *add_leaf(struct jd_range_map *map, size_t slot)
@@ -23,7 +42,7 @@ static struct jd_range_leaf *add_leaf(struct jd_range_map *map, size_t slot)
 		map->capacity = capacity;
 	}
 
-	struct jd_range_leaf *leaf = malloc(sizeof(*leaf));
+	struct jd_range_leaf *leaf = allocate_leaf(map);
 
 	if (!leaf)
 		return NULL;
@@ -170,6 +189,8 @@ void jd_range_map_clear(struct jd_range_map *map)
 			count_reference(map, leaf->ranges[i].value, -1);
 		free(leaf);
 	}
+	while (map->spare)
+		free(allocate_leaf(map));
 	free(map->slots);
 	*map = (struct jd_range_map){ .count_reference = map->count_reference };
 }

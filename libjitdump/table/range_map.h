@@ -30,6 +30,7 @@ struct jd_range_slot {
 struct jd_range_map {
 	struct jd_range_slot *slots;
 	size_t count, capacity;
+	struct jd_range_leaf *spare; /* a list through their first values */
 	/* Optional: told of each range that starts (+1) or stops (-1) referring to a value. */
 	void (*count_reference)(void *value, int change);
 };

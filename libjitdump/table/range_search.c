@@ -1,6 +1,32 @@
 /* Runs in signal handlers. */
 #include "table/range_map.h"
 
+/* More than these don't stay in the CPU's caches. */
+#define CACHED_LEAVES 256
+#define GROUP 16
+
+static inline size_t seek_in_leaf(const struct jd_range_leaf *leaf, size_t index, size_t count,
+				  uint64_t address)
+{
+	for (size_t left = count; left > 1; left -= left / 2)
+		index += leaf->ranges[index + left / 2 - 1].end <= address ? left / 2 : 0;
+	return index;
+}
+
+/* A binary search would wait for memory six times in a row. This waits twice. */
+static size_t seek_in_cold_leaf(const struct jd_range_leaf *leaf, uint64_t address)
+{
+	size_t first = 0;
+
+	for (size_t last = GROUP - 1; last < JD_RANGES_PER_LEAF; last += GROUP)
+		__builtin_prefetch(&leaf->ranges[last].end);
+	for (size_t next = GROUP; next < leaf->count; next += GROUP)
+		first += leaf->ranges[next - 1].end <= address ? GROUP : 0;
+	for (size_t i = 0; i < GROUP; i += 2)
+		__builtin_prefetch(&leaf->ranges[first + i]);
+	return seek_in_leaf(leaf, first, jd_min(GROUP, leaf->count - first), address);
+}
+
 struct jd_range_position jd_range_map_seek(const struct jd_range_map *map, uint64_t address)
 {
 	/* JITs mostly fill their memory upwards. */
@@ -8,15 +34,17 @@ struct jd_range_position jd_range_map_seek(const struct jd_range_map *map, uint6
 		return (struct jd_range_position){ map->count, 0 };
 
 	/* In both searches the last candidate is known to end after address. */
-	size_t slot = 0, index = 0;
+	size_t slot = 0, index;
 
 	for (size_t left = map->count; left > 1; left -= left / 2)
 		slot += map->slots[slot + left / 2 - 1].end <= address ? left / 2 : 0;
 
 	const struct jd_range_leaf *leaf = map->slots[slot].leaf;
 
-	for (size_t left = leaf->count; left > 1; left -= left / 2)
-		index += leaf->ranges[index + left / 2 - 1].end <= address ? left / 2 : 0;
+	if (map->count > CACHED_LEAVES)
+		index = seek_in_cold_leaf(leaf, address);
+	else
+		index = seek_in_leaf(leaf, 0, leaf->count, address);
 	return (struct jd_range_position){ slot, index };
 }
 
