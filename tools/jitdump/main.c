@@ -11,6 +11,7 @@ static const struct command {
 	{ "record", record_command, "profile a command with perf, and inject the result" },
 	{ "inject", inject_command, "name the JIT code in a recording, for stock perf to read" },
 	{ "export", export_command, "write a flame graph, or a Firefox or pprof profile" },
+	{ "check", check_command, "find the faults in dumps and perf maps" },
 };
 
 static void print_usage(FILE *stream)
