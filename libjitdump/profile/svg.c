@@ -1,4 +1,7 @@
-/* A flame graph that is whole without its script, as in an <img>. */
+/*
+ * A flame graph that is whole without its script, as in an <img>. Callees hang below their callers,
+ * so that one rare deep stack does not push the rest off the first screen.
+ */
 #include "base/text.h"
 #include "profile/call_tree.h"
 #include "profile/svg_page.h"
@@ -331,7 +334,7 @@ static void write_boxes(const struct graph *graph, unsigned root_y)
 			continue;
 		}
 		graph->next_start[node->depth + 1] = start;
-		write_box(graph, node, start, root_y - node->depth * ROW);
+		write_box(graph, node, start, root_y + node->depth * ROW);
 		id++;
 	}
 	fputs("</g>\n", graph->out);
@@ -344,8 +347,8 @@ static void write_graph(struct graph *graph)
 	jd_choose_tier_colours(graph->profile, graph->colours);
 	rank_tiers(graph);
 	choose_boxes(graph);
-	root_y = lay_out_legend(graph, NULL) + MARGIN + graph->depth * ROW;
-	write_header(graph, root_y + ROW + MARGIN);
+	root_y = lay_out_legend(graph, NULL) + MARGIN;
+	write_header(graph, root_y + (graph->depth + 1) * ROW + MARGIN);
 	write_boxes(graph, root_y);
 	fprintf(graph->out, "%s</svg>\n", jd_svg_script);
 }

@@ -5,7 +5,7 @@ const char jd_svg_style[] =
 	"text { font: 12px 'DejaVu Sans Mono', Menlo, Consolas, monospace; fill: #1f2328 }\n"
 	"#heading { font-size: 16px; font-weight: bold }\n"
 	".note { fill: #59636e }\n"
-	".inlined rect { fill-opacity: .55; stroke: #1f2328; stroke-width: .6;"
+	".inlined rect { fill-opacity: .55; stroke: #59636e; stroke-width: .5;"
 	" stroke-dasharray: 3 2 }\n"
 	".inlined text { font-style: italic }\n"
 	".button { fill: #0969da }\n"
