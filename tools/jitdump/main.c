@@ -10,6 +10,7 @@ static const struct command {
 } commands[] = {
 	{ "record", record_command, "profile a command with perf, and inject the result" },
 	{ "inject", inject_command, "name the JIT code in a recording, for stock perf to read" },
+	{ "report", report_command, "say where the time went: by function, tier, line or IR op" },
 	{ "export", export_command, "write a flame graph, or a Firefox or pprof profile" },
 	{ "check", check_command, "find the faults in dumps and perf maps" },
 };
