@@ -7,9 +7,14 @@
 enum {
 	ELLIPSIS_WIDTH = sizeof(ELLIPSIS) - 1,
 	GAP = 2,
-	NARROWEST = 8,
 	/* With no width to fit, a longer cell pushes the rest of its own row aside. */
 	WIDEST_PADDED = 72,
+};
+
+static const size_t narrowest[] = {
+	[JD_COLUMN_NAME] = 14,
+	[JD_COLUMN_NOTE] = 15,
+	[JD_COLUMN_PLACE] = 10,
 };
 
 static const char *const escapes[] = {
@@ -106,7 +111,7 @@ static bool narrow_widest(const struct jd_table *table, size_t *widths)
 	for (size_t i = 0; i < table->column_count; i++) {
 		size_t claim = table->kinds[i] == JD_COLUMN_NAME ? widths[i] : 2 * widths[i];
 
-		if (table->kinds[i] != JD_COLUMN_NUMBER && widths[i] > NARROWEST &&
+		if (table->kinds[i] != JD_COLUMN_NUMBER && widths[i] > narrowest[table->kinds[i]] &&
 		    claim >= best_claim) {
 			best = i;
 			best_claim = claim;
