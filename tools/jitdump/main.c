@@ -13,6 +13,8 @@ static const struct command {
 	{ "report", report_command, "say where the time went: by function, tier, line or IR op" },
 	{ "export", export_command, "write a flame graph, or a Firefox or pprof profile" },
 	{ "check", check_command, "find the faults in dumps and perf maps" },
+	{ "annotate", annotate_command, "list a function's lines, IR ops and instructions" },
+	{ "show", show_command, "print the records of a dump or a map" },
 };
 
 static void print_usage(FILE *stream)
