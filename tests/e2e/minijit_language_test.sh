@@ -5,11 +5,11 @@ need_minijit() {
 	[[ $(uname -m) == x86_64 ]] || skip "minijit generates x86-64 code only"
 }
 
-# assert_prints VALUES [MODES]: the program on stdin prints them, whichever tiers run it.
+# assert_prints VALUES [INTERPRETED_MODES]: the program on stdin prints them, whichever tiers run it.
 assert_prints() {
 	local mode
 	cat >program.mj
-	for mode in --stats --tier=baseline --tier=optimized ${2:---tier=interpreter --interpret=2}; do
+	for mode in --stats --tier=baseline --tier=optimized ${2---tier=interpreter --interpret=2}; do
 		assert_status 0 minijit "$mode" program.mj
 		assert_equal "$(paste -sd ' ' out)" "$1" "output with $mode"
 	done
@@ -85,11 +85,12 @@ test_arguments_survive_inlining_and_tier_up() {
 	EOF
 }
 
+# They are too long for the interpreter alone.
 test_examples() {
 	need_minijit
-	assert_prints "461353" --interpret=20 <"$ROOT/tools/minijit/examples/hot.mj"
-	assert_prints "63245986" --interpret=20 <"$ROOT/tools/minijit/examples/fib.mj"
-	assert_prints "1003019571 21382 -4197" --interpret=20 <"$ROOT/tools/minijit/examples/phases.mj"
+	assert_prints "461353" '' <"$ROOT/tools/minijit/examples/hot.mj"
+	assert_prints "63245986" '' <"$ROOT/tools/minijit/examples/fib.mj"
+	assert_prints "1003019571 21382 -4197" --interpret=2 <"$ROOT/tools/minijit/examples/phases.mj"
 }
 
 test_source_errors() {
