@@ -70,18 +70,21 @@ static int store_frames(const struct jd_region *region, uint64_t pc, struct jitd
 		if (found >= count)
 			continue;
 
-		const struct jd_code_inlinee *inlinee =
-			at.frame ? &region->code->inlinees[at.frame - 1] : NULL;
+		struct jd_function function = { .name = region->name, .owner = region->owner };
+
+		if (at.frame)
+			function = jd_frame_function(region->code, at.frame);
+
 		struct jitdump_frame frame = {
 			.struct_size = stride,
-			.name = keep(&text, inlinee ? inlinee->name : region->name),
+			.name = keep(&text, function.name),
 			.tier = tier,
 			.canonical = (const void *)(uintptr_t)(region->base + segment->canonical),
-			.owner = inlinee ? inlinee->owner : region->owner,
+			.owner = function.owner,
 			.line = at.line,
 			.column = at.column,
 			.bytecode_offset = found ? JITDUMP_NO_BYTECODE : segment->bytecode_offset,
-			.inline_depth = inlinee ? inlinee->depth : 0,
+			.inline_depth = jd_frame_depth(region->code, at.frame),
 		};
 
 		frame.file = keep(&text, at.file);
