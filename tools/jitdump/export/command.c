@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/staging.h"
-#include "inject/inject.h"
 #include "profile/writers.h"
 #include "query/collect.h"
 

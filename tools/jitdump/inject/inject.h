@@ -3,7 +3,6 @@
 
 #include "machine/options.h"
 
-#define DEFAULT_RECORDING "perf.data"
 #define DEFAULT_INJECTED "perf.jit.data"
 
 /* Zero is the default for all but the two paths. */

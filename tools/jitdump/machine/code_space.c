@@ -352,15 +352,17 @@ static void locate_in_gap(struct process *process, struct sources *sources, uint
 	const struct code_space *space = &process->code;
 	const struct jd_range *range = first_owner(process, sources, address);
 	const struct code_event *first = range ? range->value : NULL;
-	bool had_owner = first && first->time <= time;
+	bool had_owner = first && first->time <= time, is_first_owners;
 
-	if (first && space->timing == TIMING_EXACT)
-		location->is_late = !had_owner && first->time - time <= LATE_LOAD_LIMIT;
-	if (first &&
-	    (location->is_late || (space->timing != TIMING_EXACT &&
-				   (!had_owner || !jd_range_map_find(&space->contested, address)))))
-		name(space, range, address, location);
-	else if ((range = map_line(process, sources, address)))
+	if (space->timing == TIMING_EXACT)
+		is_first_owners = location->is_late =
+			first && !had_owner && first->time - time <= LATE_LOAD_LIMIT;
+	else
+		is_first_owners =
+			first && (!had_owner || !jd_range_map_find(&space->contested, address));
+	if (!is_first_owners)
+		range = map_line(process, sources, address);
+	if (range)
 		name(space, range, address, location);
 	else
 		location->place = why_unnamed(space, had_owner);

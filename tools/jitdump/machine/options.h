@@ -6,6 +6,8 @@
 
 #include <getopt.h>
 
+#define DEFAULT_RECORDING "perf.data"
+
 struct input_options {
 	const char *path;
 	ARRAY(const char *) search;

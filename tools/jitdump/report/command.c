@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "inject/inject.h"
 #include "query/collect.h"
 #include "report/report.h"
 
