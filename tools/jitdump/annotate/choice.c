@@ -59,7 +59,8 @@ static void judge(struct chooser *chooser, struct appearance *appearance)
 	struct jd_function whole = jd_frame_function(blob->code, appearance->frame);
 	struct jd_function name = { whole.name, "", "", 0, 0, 0 };
 	struct jd_function tiered = { whole.name, whole.tier, "", 0, 0, 0 };
-	struct jd_function placed = { whole.name, "", whole.file, whole.line, whole.column, 0 };
+	/* With no column, since an inlined copy has none. */
+	struct jd_function placed = { whole.name, "", whole.file, whole.line, 0, 0 };
 
 	appearance->label = intern(&chooser->labels, spell(chooser, placed));
 	try_spelling(chooser, appearance, whole.name, true);

@@ -12,7 +12,7 @@ struct part {
 };
 
 struct choice {
-	char *label;              /* its symbol less the tier */
+	char *label;              /* "name (file:line)", printable */
 	ARRAY(struct part) parts; /* hottest first */
 	uint64_t weight, samples;
 };
