@@ -10,7 +10,8 @@
 #define PAGE 4096
 #define LARGEST_STACK (UINT64_C(1) << 30)
 
-_Thread_local struct jd_thread jd_this_thread;
+/* GCC takes the model from the definition alone. */
+_Thread_local struct jd_thread jd_this_thread __attribute__((tls_model("initial-exec")));
 uintptr_t jd_first_stack_top;
 
 /* The kernel copies the signal set before it looks at the invalid request. */
