@@ -85,12 +85,16 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
+static bool remove_tree(const char *path)
+{
+	return nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0;
+}
+
 static void remove_unless_needed(const char *run, const char *recording)
 {
 	char *mark = mark_path(run, recording);
 
-	if ((!mark || access(mark, F_OK) != 0) &&
-	    nftw(run, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) != 0)
+	if ((!mark || access(mark, F_OK) != 0) && !remove_tree(run))
 		warning("cannot remove %s, an earlier run's dumps: %s", run, strerror(errno));
 	free(mark);
 }
@@ -118,12 +122,15 @@ static void remove_earlier_runs(const struct dump_folder *folder, const char *re
 
 void dump_folder_claim(struct dump_folder *folder, const char *recording)
 {
-	folder->mark = mark_path(folder->path, recording);
-	if (folder->mark)
-		mknod(folder->mark, S_IFREG | 0600, 0);
+	char *mark = mark_path(folder->path, recording);
+
+	if (mark)
+		mknod(mark, S_IFREG | 0600, 0);
+	free(mark);
 	remove_earlier_runs(folder, recording);
 }
 
+/* The other hidden files are ours; LLVM puts its dumps under .debug. */
 static bool has_dumps(const struct dump_folder *folder)
 {
 	DIR *run = opendir(folder->path);
@@ -132,7 +139,7 @@ static bool has_dumps(const struct dump_folder *folder)
 	if (!run)
 		return false;
 	for (const struct dirent *entry; !found && (entry = readdir(run));)
-		found = entry->d_name[0] != '.';
+		found = entry->d_name[0] != '.' || strcmp(entry->d_name, ".debug") == 0;
 	closedir(run);
 	return found;
 }
@@ -152,14 +159,11 @@ static void bring_home(const struct dump_folder *folder)
 void dump_folder_deinit(struct dump_folder *folder)
 {
 	if (!has_dumps(folder)) {
-		if (folder->mark)
-			unlink(folder->mark);
-		rmdir(folder->path);
+		remove_tree(folder->path);
 		rmdir(folder->home);
 	} else if (folder->is_away) {
 		bring_home(folder);
 	}
-	free(folder->mark);
 	free(folder->path);
 	free(folder->home);
 }

@@ -11,7 +11,6 @@
 struct dump_folder {
 	char *home; /* RECORDING.dumps, absolute */
 	char *path; /* this run's: in home, or in a temporary place if a JIT could not use that */
-	char *mark;
 	bool is_away;
 };
 

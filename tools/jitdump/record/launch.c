@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,9 +13,42 @@ void launch_add(struct launch *launch, char *const *arguments)
 		*PUSH(launch->arguments) = xstrdup(*arguments);
 }
 
+void launch_add_first(struct launch *launch, const char *argument)
+{
+	char **slot = PUSH(launch->arguments);
+
+	for (; slot > launch->arguments.items + 1; slot--)
+		slot[0] = slot[-1];
+	*slot = xstrdup(argument);
+}
+
+static char **find_variable(const struct launch *launch, const char *name)
+{
+	size_t length = strlen(name);
+
+	FOR_EACH(variable, launch->variables) {
+		if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=')
+			return variable;
+	}
+	return NULL;
+}
+
+const char *launch_get(const struct launch *launch, const char *name)
+{
+	char **variable = find_variable(launch, name);
+
+	return variable ? *variable + strlen(name) + 1 : getenv(name);
+}
+
 void launch_set(struct launch *launch, const char *name, const char *value)
 {
-	*PUSH(launch->variables) = xasprintf("%s=%s", name, value);
+	char **variable = find_variable(launch, name);
+
+	if (variable)
+		free(*variable);
+	else
+		variable = PUSH(launch->variables);
+	*variable = xasprintf("%s=%s", name, value);
 }
 
 void launch_deinit(struct launch *launch)
@@ -70,8 +104,18 @@ int cannot_run(const char *name, int error)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+static void silence(void)
+{
+	int nowhere = open("/dev/null", O_RDWR);
+
+	for (int fd = STDIN_FILENO; nowhere >= 0 && fd <= STDERR_FILENO; fd++)
+		dup2(nowhere, fd);
+}
+
 void launch_exec(struct launch *launch)
 {
+	if (launch->is_silent)
+		silence();
 	FOR_EACH(variable, launch->variables)
 		must(putenv(*variable) == 0);
 	*PUSH(launch->arguments) = NULL;

@@ -10,12 +10,18 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 struct launch {
 	ARRAY(char *) arguments;
 	ARRAY(char *) variables; /* NAME=VALUE */
+	bool is_silent;          /* it gets /dev/null for input and output */
 };
 
 /* The list ends in NULL. */
 void launch_add(struct launch *launch, char *const *arguments);
 #define LAUNCH_ADD(launch, ...) launch_add(launch, (char *const[]){ __VA_ARGS__, NULL })
 
+/* Right after the program's name. */
+void launch_add_first(struct launch *launch, const char *argument);
+
+/* The value that the program would see, or NULL. */
+const char *launch_get(const struct launch *launch, const char *name);
 void launch_set(struct launch *launch, const char *name, const char *value);
 void launch_deinit(struct launch *launch);
 

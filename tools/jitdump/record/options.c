@@ -4,7 +4,7 @@
 #include "inject/inject.h"
 
 const char record_help[] =
-	"Usage: jitdump record [perf record options] -- COMMAND [ARGUMENT]...\n"
+	"Usage: jitdump record [--runtime NAME] [perf record options] -- COMMAND [ARGUMENT]...\n"
 	"       jitdump record [perf record options] -p PID [-- COMMAND]\n"
 	"\n"
 	"Profiles COMMAND with `perf record -k mono -g` and your options on top, then names\n"
@@ -17,11 +17,15 @@ const char record_help[] =
 	"  perf.data.dumps/   libjitdump's dumps, for perf.data and perf.data.old\n"
 	"\n"
 	"COMMAND gets JITDUMP with your own words, plus `dump` and, unless you give one, `dir=`.\n"
+	"A runtime that is known by COMMAND's name also gets the switches that make it write a\n"
+	"dump. They are printed, and your own settings win. A wrapper needs --runtime NAME:\n"
+	"node, java, luajit, erlang, python, php, jsc, dotnet, ruby or llvm. `none` sets nothing.\n"
 	"A process that is running already must be writing a dump or a perf map by itself.\n"
 	"\n"
 	"Examples:\n"
 	"  jitdump record -- minijit hot.mj\n"
-	"  jitdump record -F 999 -o app.data -- node --perf-prof app.js\n"
+	"  jitdump record -F 999 -o app.data -- node app.js\n"
+	"  jitdump record --runtime java -- mvn test\n"
 	"  JITDUMP=fast jitdump record -z -- ./my-jit\n"
 	"  jitdump record -p 1234                until Ctrl-C, or until the process ends\n"
 	"  jitdump record -p 1234 -- sleep 10    for ten seconds\n"
@@ -31,7 +35,7 @@ const char record_help[] =
 #define LETTERS_WITH_VALUE "cCDeFGjkmoprtu"
 #define LETTERS_WITH_OPTIONAL_VALUE "ISz"
 
-enum { SEVERAL_FILES = -1 };
+enum { SEVERAL_FILES = -1, RUNTIME = -2 };
 
 /* Those that matter to us, and those whose value could be taken for the command. */
 static const struct long_option {
@@ -72,6 +76,8 @@ static const struct long_option {
 	{ "off-cpu-thresh", true, 0 },
 	{ "proc-map-timeout", true, 0 },
 	{ "realtime", true, 0 },
+	{ "running-time", false, 0 },
+	{ "runtime", true, RUNTIME },
 	{ "setup-filter", true, 0 },
 	{ "synth", true, 0 },
 	{ "vmlinux", true, 0 },
@@ -80,6 +86,8 @@ static const struct long_option {
 struct parser {
 	char **next;
 	const char *word;
+	const char *runtime;
+	bool is_ours; /* the option in hand is not for perf */
 	struct record_options *options;
 };
 
@@ -92,6 +100,9 @@ static int apply(struct parser *parser, int letter, const char *value)
 				   "%s renames the recording: use it with perf record, "
 				   "and run jitdump inject on each file",
 				   parser->word);
+	if (letter == RUNTIME)
+		parser->runtime = value;
+	parser->is_ours = letter == RUNTIME;
 	if (letter == 'o' && value)
 		options->recording = value;
 	options->names_processes |= letter == 'p' || letter == 't';
@@ -138,20 +149,51 @@ static int parse_letters(struct parser *parser)
 	return 0;
 }
 
+static int parse_option(struct parser *parser)
+{
+	struct record_options *options = parser->options;
+	char **first = parser->next++;
+
+	parser->word = *first;
+	parser->is_ours = false;
+
+	int status = parser->word[1] == '-' ? parse_long(parser) : parse_letters(parser);
+
+	while (!parser->is_ours && first < parser->next)
+		options->perf_options[options->perf_option_count++] = *first++;
+	return status;
+}
+
+static int choose_runtime(struct record_options *options, const char *name)
+{
+	bool profiles_command = options->command && !options->names_processes;
+
+	if (!name) {
+		options->runtime = profiles_command ? find_runtime(options->command[0]) : NULL;
+		return 0;
+	}
+	if (strcmp(name, "none") == 0)
+		return 0;
+	options->runtime = find_runtime(name);
+	if (!options->runtime)
+		return usage_error("record", "--runtime does not know '%s'", name);
+	if (!profiles_command)
+		return usage_error("record", "--runtime cannot change a running process: %s",
+				   options->runtime->advice);
+	return 0;
+}
+
 int parse_record_options(int argc, char **argv, struct record_options *options)
 {
 	struct parser parser = { .next = argv + 1, .options = options };
 
 	*options = (struct record_options){ argv + 1, .recording = DEFAULT_RECORDING };
 	while (*parser.next && **parser.next == '-' && strcmp(*parser.next, "--") != 0) {
-		parser.word = *parser.next++;
-
-		int status = parser.word[1] == '-' ? parse_long(&parser) : parse_letters(&parser);
+		int status = parse_option(&parser);
 
 		if (status || options->wants_help)
 			return status;
 	}
-	options->perf_option_count = parser.next - options->perf_options;
 	if (*parser.next && strcmp(*parser.next, "--") == 0)
 		parser.next++;
 	if (parser.next < argv + argc)
@@ -161,7 +203,7 @@ int parse_record_options(int argc, char **argv, struct record_options *options)
 	if (!options->recording[0] || strcmp(options->recording, "-") == 0)
 		return usage_error("record", "-o needs a file's name; for a pipe, use: "
 					     "perf record -k mono -o - ... | jitdump inject -i -");
-	return 0;
+	return choose_runtime(options, parser.runtime);
 }
 
 char *injected_path(const char *recording)

@@ -2,17 +2,18 @@
 #ifndef RECORD_OPTIONS_H
 #define RECORD_OPTIONS_H
 
-#include "base/base.h"
+#include "runtimes/runtimes.h"
 
-/* Everything points into argv. */
+/* The strings are argv's, which is rearranged to leave our own options out of perf's. */
 struct record_options {
 	char **perf_options;
 	int perf_option_count;
 	char **command; /* ends in NULL; NULL when there is none */
 	const char *recording;
-	bool names_processes; /* -p, -t: the command only says for how long */
-	bool names_machine;   /* -a, -C, -u */
-	bool names_clock;     /* perf refuses a second -k */
+	const struct runtime *runtime; /* NULL for none */
+	bool names_processes;          /* -p, -t: the command only says for how long */
+	bool names_machine;            /* -a, -C, -u */
+	bool names_clock;              /* perf refuses a second -k */
 	bool wants_help;
 };
 

@@ -6,6 +6,7 @@
 #include "record/options.h"
 #include "record/permissions.h"
 #include "record/session.h"
+#include "record/switches.h"
 
 #include <ctype.h>
 
@@ -33,12 +34,15 @@ static bool run_under_perf(struct session *session, char *perf_path,
 {
 	struct launch command = { 0 }, perf = { 0 };
 
-	session_init(session);
 	if (options->command) {
 		launch_add(&command, options->command);
 		enable_dumps(&command, dumps->path);
-		session_prepare_command(session, &command);
+		if (options->runtime)
+			switch_on(options->runtime, &command, dumps->path);
 	}
+	session_init(session);
+	if (options->command)
+		session_prepare_command(session, &command);
 	add_perf_arguments(&perf, perf_path, options, session->command.pid);
 
 	bool started = session_start_perf(session, &perf);
