@@ -47,9 +47,11 @@ static void require_names(const char *expected)
 	char names[256] = "";
 
 	for (int i = 0, length = 0; i < count; i++) {
-		require(frames[i].kind != JITDUMP_KIND_UNKNOWN);
+		/* qemu-user's signal trampoline is in no library. */
+		require(frames[i].kind != JITDUMP_KIND_UNKNOWN ||
+			!dladdr(frames[i].instruction, &(Dl_info){ 0 }));
 		require_equal(frames[i].flags, i == count - 1 ? JITDUMP_FRAME_OUTERMOST : 0);
-		if (frames[i].kind != JITDUMP_KIND_NATIVE)
+		if (frames[i].kind == JITDUMP_KIND_JIT || frames[i].kind == JITDUMP_KIND_LABEL)
 			length += snprintf(names + length, sizeof(names) - length, "%s%s",
 					   length ? " " : "",
 					   frames[i].label ? frames[i].label->name
