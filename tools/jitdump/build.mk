@@ -5,6 +5,18 @@ COMMAND_LIBS := -ldw -lelf -lzstd -lz -lcapstone -liberty
 
 $(BUILD)/lib/libcommand.a: $(call objects,$(COMMAND_SOURCES))
 
+# Where `jitdump record` looks for the adapters. The stamp changes only with the layout, so that
+# `make install LIBDIR=...` after a plain `make` rebuilds the table, and another PREFIX does not.
+from_bindir = '"$(shell realpath -ms --relative-to="$(BINDIR)" "$(1)")"'
+LAYOUT_FLAGS = -DLIBDIR=$(call from_bindir,$(LIBDIR)) -DDATADIR=$(call from_bindir,$(DATADIR))
+$(call objects,tools/jitdump/runtimes/runtimes.c): OBJECT_FLAGS = $(LAYOUT_FLAGS)
+$(call objects,tools/jitdump/runtimes/runtimes.c): $(BUILD)/obj/layout
+
+.PHONY: check-layout
+$(BUILD)/obj/layout: check-layout
+	@mkdir -p $(@D)
+	@echo $(LAYOUT_FLAGS) | cmp -s - $@ || echo $(LAYOUT_FLAGS) >$@
+
 $(BUILD)/bin/jitdump: $(call objects,tools/jitdump/main.c) $(COMMAND_ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) -Wl,--as-needed -o $@ $^ $(COMMAND_LIBS)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/messages.h"
+#include "runtimes/runtimes.h"
 
 #include <inttypes.h>
 
@@ -128,6 +129,44 @@ static void print_repairs(const struct machine *machine)
 	print_repair("samples taken before their code was recorded", machine->statistics.late);
 }
 
+static bool wrote_nothing(const struct process *process)
+{
+	return process->has_jit_samples && !process->code.views.count && !process->code.maps.count;
+}
+
+static void advise(const struct runtime *runtime, const char *process_name)
+{
+	if (runtime)
+		notice("to name the code of %s, use `jitdump record --runtime %s -- COMMAND`, or %s",
+		       process_name, runtime->name, runtime->advice);
+	else
+		notice("to name the code of '%s', have it write a dump or a perf map; if it embeds a "
+		       "known runtime, use `jitdump record --runtime NAME -- COMMAND`",
+		       process_name);
+}
+
+/* Once for each runtime, and once for all the processes that we don't know. */
+static void advise_on_unnamed(const struct machine *machine)
+{
+	const struct statistics *statistics = &machine->statistics;
+	struct jd_set advised = JD_SET(uintptr_t, uintptr_t);
+
+	if (percent(statistics->places[PLACE_NO_SOURCE], statistics->samples) < NOTABLE_PERCENT)
+		return;
+	FOR_EACH(process, machine->processes) {
+		if (!wrote_nothing(*process))
+			continue;
+
+		const struct runtime *runtime = find_runtime((*process)->name);
+		uint32_t known = advised.count;
+
+		set_get(&advised, &(uintptr_t){ (uintptr_t)runtime });
+		if (advised.count > known)
+			advise(runtime, (*process)->name);
+	}
+	jd_set_deinit(&advised);
+}
+
 void print_summary(const struct machine *machine)
 {
 	const struct statistics *statistics = &machine->statistics;
@@ -148,6 +187,7 @@ void print_summary(const struct machine *machine)
 	print_unnamed(statistics);
 	print_stacks(statistics);
 	print_repairs(machine);
+	advise_on_unnamed(machine);
 	jd_set_deinit(&pids);
 }
 
@@ -162,6 +202,7 @@ void warn_of_unnamed(const struct machine *machine)
 			warning("%.0f%% of the samples are in JIT code with no name, %s", share,
 				causes[place]);
 	}
+	advise_on_unnamed(machine);
 }
 
 void warn_of_doubts(const struct machine *machine)

@@ -99,6 +99,15 @@ static void remove_unless_needed(const char *run, const char *recording)
 	free(mark);
 }
 
+static void remove_dead_links(DIR *home)
+{
+	rewinddir(home);
+	for (const struct dirent *entry; (entry = readdir(home));) {
+		if (faccessat(dirfd(home), entry->d_name, F_OK, 0) != 0 && errno == ENOENT)
+			unlinkat(dirfd(home), entry->d_name, 0);
+	}
+}
+
 static void remove_earlier_runs(const struct dump_folder *folder, const char *recording)
 {
 	DIR *home = opendir(folder->home);
@@ -116,6 +125,7 @@ static void remove_earlier_runs(const struct dump_folder *folder, const char *re
 			remove_unless_needed(run, old);
 		free(run);
 	}
+	remove_dead_links(home);
 	free(old);
 	closedir(home);
 }
@@ -128,6 +138,19 @@ void dump_folder_claim(struct dump_folder *folder, const char *recording)
 		mknod(mark, S_IFREG | 0600, 0);
 	free(mark);
 	remove_earlier_runs(folder, recording);
+}
+
+void dump_folder_link(const struct dump_folder *folder, const char *name)
+{
+	char *link = xasprintf("%s/%s", folder->home, name);
+	char *target = xasprintf("%s/%s", basename(folder->path), name);
+
+	unlink(link);
+	if (symlink(target, link) != 0)
+		warning("cannot create %s: %s; read the recording with --search %s", link,
+			strerror(errno), folder->path);
+	free(target);
+	free(link);
 }
 
 /* The other hidden files are ours; LLVM puts its dumps under .debug. */

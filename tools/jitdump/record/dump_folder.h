@@ -20,6 +20,9 @@ bool dump_folder_init(struct dump_folder *folder, const char *recording);
 /* Once perf has made the recording. Removes the earlier runs that RECORDING.old does not need. */
 void dump_folder_claim(struct dump_folder *folder, const char *recording);
 
+/* For a dump that was moved into this run's folder: readers look for it by name in home. */
+void dump_folder_link(const struct dump_folder *folder, const char *name);
+
 /* Brings the dumps home. With no dumps, no folder stays. */
 void dump_folder_deinit(struct dump_folder *folder);
 

@@ -3,6 +3,7 @@
 #include "inject/inject.h"
 #include "record/dump_folder.h"
 #include "record/environment.h"
+#include "record/litter.h"
 #include "record/options.h"
 #include "record/permissions.h"
 #include "record/session.h"
@@ -86,6 +87,20 @@ static bool inject_recording(const char *recording)
 	return injected;
 }
 
+/* A recording of the whole machine names the dumps of processes that are not ours. */
+static bool leaves_litter(const struct record_options *options)
+{
+	const char *option = options->runtime ? options->runtime->litters_without : NULL;
+
+	if (!option || options->names_machine)
+		return false;
+	for (char **argument = options->command; *argument; argument++) {
+		if (strncmp(*argument, option, strlen(option)) == 0)
+			return false;
+	}
+	return true;
+}
+
 /* A failure of the command says more than one of ours, which has had its message. */
 static int record(char *perf, const struct record_options *options, struct dump_folder *dumps)
 {
@@ -101,7 +116,10 @@ static int record(char *perf, const struct record_options *options, struct dump_
 			explain_refusal();
 		return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 	}
-	succeeded &= inject_recording(options->recording);
+	if (!inject_recording(options->recording))
+		succeeded = false;
+	else if (leaves_litter(options))
+		gather_litter(dumps, options->recording);
 	if (session.command.status)
 		return session.command.status;
 	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -14,33 +14,35 @@ struct setup {
 	char *program; /* the runtime itself, for probes; NULL if only a wrapper knows where */
 };
 
-static char *readable_path(const char *folder, const char *name)
+static char *find_from_command(const char *relative)
 {
-	char *path = xasprintf("%s/%s", folder, name);
+	char *command = realpath("/proc/self/exe", NULL);
+
+	if (!command)
+		return NULL;
+
+	char *path = xasprintf("%.*s%s", (int)(basename(command) - command), command, relative);
 	char *real = access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
 
 	free(path);
+	free(command);
 	return real;
 }
 
-/* Ours comes first: an installed tree can be moved, and a build tree has the same layout. */
+/* A build tree has the default layout, whatever `make install` is told. */
 static char *find_adapter(const struct runtime *runtime)
 {
-	char *command = realpath("/proc/self/exe", NULL), *path = NULL;
+	const char *name = basename(runtime->adapter);
+	char *configured = xasprintf("%s/%s", runtime->adapter_folder, name);
+	char *path = find_from_command(configured);
 
-	if (command) {
-		char *prefix = xasprintf("%.*s..", (int)(basename(command) - command), command);
-
-		path = readable_path(prefix, runtime->adapter);
-		free(prefix);
-		free(command);
-	}
 	if (!path)
-		path = readable_path(runtime->adapter_folder, basename(runtime->adapter));
+		path = find_from_command(runtime->adapter);
 	if (!path)
-		warning("%s is neither beside this command nor in %s, so %s will tell less: "
+		warning("%s is not in %s, seen from this command, so %s will tell less: "
 			"build and install it",
-			basename(runtime->adapter), runtime->adapter_folder, runtime->name);
+			name, runtime->adapter_folder, runtime->name);
+	free(configured);
 	return path;
 }
 

@@ -2,10 +2,10 @@
 
 #include <ctype.h>
 
-/* The build gives the real ones. */
+/* Relative to BINDIR. The build gives the configured ones. */
 #ifndef LIBDIR
-#define LIBDIR "/usr/local/lib"
-#define DATADIR "/usr/local/share"
+#define LIBDIR "../lib"
+#define DATADIR "../share"
 #endif
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -41,7 +41,7 @@ const struct runtime runtimes[] = {
 		.programs = LIST("node", "nodejs"),
 		.switches = SWITCHES(NODE_OPTION("perf-prof"),
 				     NODE_OPTION("interpreted-frames-native-stack")),
-		.litters = true,
+		.litters_without = "--perf-prof-path",
 		.advice = "start it with --perf-prof",
 	},
 	{
@@ -56,7 +56,7 @@ const struct runtime runtimes[] = {
 				    LIST("-Xinternalversion")),
 			JAVA_OPTION("-XX:+PreserveFramePointer", "PreserveFramePointer", ALWAYS,
 				    LIST("-Xinternalversion"))),
-		.adapter = "lib/libjitdump-jvmti.so",
+		.adapter = "../lib/libjitdump-jvmti.so",
 		.adapter_folder = LIBDIR,
 		.advice = "start it with -agentpath:libjitdump-jvmti.so -XX:+PreserveFramePointer",
 	},
@@ -66,9 +66,9 @@ const struct runtime runtimes[] = {
 		/* Other Luas read LUA_INIT too. */
 		.switches = SWITCHES(
 			{ ROUTE_LUA, "LUA_INIT",
-			  "if jit then package.preload.jitdump = loadfile[=[%s]=] require'jitdump'.start() end",
+			  "if jit then package.preload.jitdump = loadfile[=[%s]=] require'jitdump' end",
 			  .when = WITH_ADAPTER }),
-		.adapter = "share/lua/5.1/jitdump.lua",
+		.adapter = "../share/lua/5.1/jitdump.lua",
 		.adapter_folder = DATADIR "/lua/5.1",
 		.advice = "load the Lua module jitdump",
 	},

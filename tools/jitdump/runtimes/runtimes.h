@@ -29,10 +29,10 @@ struct runtime {
 	const char *const *programs; /* that are the runtime itself; the first is the usual one */
 	const char *const *others;   /* commands that start it, and its processes' names */
 	const struct runtime_switch *switches;
-	const char *adapter;        /* our file for it, relative to the prefix */
-	const char *adapter_folder; /* where `make install` was told to put that */
-	bool litters;               /* it writes dumps and logs into its working folder */
-	const char *advice;         /* what to switch on by hand */
+	const char *adapter;         /* our file for it, relative to the command */
+	const char *adapter_folder;  /* where `make install` was told to put that, likewise */
+	const char *litters_without; /* the option that keeps files out of its working folder */
+	const char *advice;          /* what to switch on by hand */
 };
 
 extern const struct runtime runtimes[];

@@ -1,0 +1,90 @@
+#include "record/litter.h"
+
+#include "cli/messages.h"
+#include "format/records.h"
+#include "machine/survey.h"
+#include "record/launch.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define V8_PADDING 0xdeadbeef
+/* Enough for V8's version and platform. A longer log is one that the user asked for. */
+#define MAX_EMPTY_LOG 128
+
+static bool is_v8_dump(const char *path)
+{
+	struct jd_dump_header header;
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	bool is_whole = read(fd, &header, sizeof(header)) == sizeof(header);
+
+	close(fd);
+	return is_whole && header.pad == V8_PADDING;
+}
+
+/* Across file systems a move is a copy, which would lose what a live process goes on to write. */
+static bool move_file(char *path, const struct dump_folder *folder, pid_t writer)
+{
+	char *target = xasprintf("%s/%s", folder->path, basename(path));
+	bool moved = rename(path, target) == 0;
+
+	if (!moved && errno == EXDEV && kill(writer, 0) != 0) {
+		struct launch move = { 0 };
+
+		LAUNCH_ADD(&move, "mv", path, target);
+		moved = launch_run(&move);
+		launch_deinit(&move);
+	}
+	free(target);
+	return moved;
+}
+
+/* There is one for each thread that runs JavaScript, beside the dump. */
+static void gather_logs(const struct dump_folder *folder, const struct marker *marker)
+{
+	char *place = xstrndup(marker->path, basename(marker->path) - marker->path);
+	char *pattern = xasprintf("isolate-0x*-%u-v8.log", pid_in_dump_name(marker->path));
+	DIR *listing = opendir(place);
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (fnmatch(pattern, entry->d_name, 0) != 0)
+			continue;
+
+		char *path = xasprintf("%s%s", place, entry->d_name);
+		struct stat status;
+
+		if (lstat(path, &status) == 0 && status.st_size <= MAX_EMPTY_LOG)
+			move_file(path, folder, marker->pid);
+		free(path);
+	}
+	if (listing)
+		closedir(listing);
+	free(pattern);
+	free(place);
+}
+
+void gather_litter(const struct dump_folder *folder, const char *recording_path)
+{
+	struct recording recording = { 0 };
+	struct survey survey = { 0 };
+
+	if (recording_open(&recording, recording_path) && survey_recording(&survey, &recording)) {
+		FOR_EACH(marker, survey.markers) {
+			if (!is_v8_dump(marker->path))
+				continue;
+			if (move_file(marker->path, folder, marker->pid))
+				dump_folder_link(folder, basename(marker->path));
+			gather_logs(folder, marker);
+		}
+	}
+	survey_deinit(&survey);
+	recording_close(&recording);
+}
