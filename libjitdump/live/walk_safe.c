@@ -49,6 +49,14 @@ static const struct jd_rule_set *rules_from_code(const struct jd_region *region,
 	return jd_rules_outside_frame(JD_HOST_ARCH, (struct jd_span){ code, size }, offset - start);
 }
 
+static bool is_aarch64_sigreturn(uint64_t pc)
+{
+	uint64_t code;
+
+	return JD_HOST_ARCH->has_link_register && jd_read_safely(pc, sizeof(code), &code) &&
+	       code == JD_AARCH64_SIGRETURN;
+}
+
 static inline struct jd_region *find_region(struct jd_walk *walk, uint64_t address)
 {
 	const struct jd_range *range =
@@ -77,6 +85,8 @@ static inline void step(struct jd_walk *walk)
 
 	if (!rules && region && region->code && unwinder->is_exact)
 		rules = rules_from_code(region, address);
+	else if (!rules && !(region && region->code) && is_aarch64_sigreturn(walk->next.pc))
+		rules = &jd_aarch64_signal_rules;
 
 	enum jd_step result = jd_unwinder_step(unwinder, rules, terms);
 

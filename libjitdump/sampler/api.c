@@ -1,6 +1,7 @@
 /* The public calls that take the profiler's lock, and what happens at start-up, fork() and exit().
  */
 #include "include/jitdump_profiler.h"
+#include "live/walk.h"
 #include "profile/writers.h"
 #include "sampler/output.h"
 #include "sampler/ring.h"
@@ -137,12 +138,15 @@ __attribute__((destructor(102))) static void tear_down(void)
 {
 	struct timespec until;
 
-	if (!from_environment.level)
+	if (!atomic_load(&jd_walks_are_enabled))
 		return;
 	clock_gettime(CLOCK_REALTIME, &until);
 	until.tv_sec += 2;
 	if (pthread_mutex_timedlock(&jd_profiler_lock, &until))
 		return;
 	jd_scopes_finish();
+	/* Samples hold their references as varints, which a leak checker can't follow. */
+	jd_sampler_stop();
+	jd_sampler_discard();
 	pthread_mutex_unlock(&jd_profiler_lock);
 }

@@ -48,7 +48,7 @@ static uint8_t *put_stack(struct jd_slot *slot, const void *ucontext)
 	struct jd_walk walk;
 
 	jd_walk_begin(&walk, &registers, true, jd_this_thread.label);
-	while (next + MAX_FRAME_SIZE <= slot->bytes + JD_MAX_ENTRY && jd_walk_next(&walk, &frame)) {
+	while (next + MAX_FRAME_SIZE < slot->bytes + JD_MAX_ENTRY && jd_walk_next(&walk, &frame)) {
 		if (frame.label) {
 			next = put_label(next, frame.label, last_label);
 			last_label = frame.label;
@@ -62,6 +62,8 @@ static uint8_t *put_stack(struct jd_slot *slot, const void *ucontext)
 		}
 	}
 	jd_walk_end(&walk);
+	if (!frame.is_outermost)
+		*next++ = JD_TAG_CUT;
 	return next;
 }
 

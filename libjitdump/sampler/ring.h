@@ -35,7 +35,7 @@ struct jd_entry {
  * are its line, definition line and owner, and then its name, file and tier unless they are those
  * of the label before it.
  */
-enum jd_frame_tag { JD_TAG_REGION, JD_TAG_UNKNOWN, JD_TAG_LABEL, JD_TAG_SAME_LABEL };
+enum jd_frame_tag { JD_TAG_REGION, JD_TAG_UNKNOWN, JD_TAG_CUT, JD_TAG_LABEL, JD_TAG_SAME_LABEL };
 
 struct jd_stored_frame {
 	uint8_t tag;

@@ -18,7 +18,7 @@ bool jd_next_stored_frame(struct jd_cursor *body, struct jd_stored_frame *frame)
 	if (frame->tag == JD_TAG_REGION) {
 		frame->region = (struct jd_region *)(uintptr_t)jd_get_uleb(body);
 		frame->offset = jd_get_uleb(body);
-	} else if (frame->tag != JD_TAG_UNKNOWN) {
+	} else if (frame->tag >= JD_TAG_LABEL) {
 		frame->line = jd_get_uleb(body);
 		frame->function.line = jd_get_uleb(body);
 		frame->function.owner = jd_get_uleb(body);

@@ -17,8 +17,6 @@
 #define LONGEST_WAIT_NS 8000000
 #define SHORTEST_WAIT_NS 1000000
 
-extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));
-
 struct jd_sampler jd_sampler;
 pthread_mutex_t jd_profiler_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -221,23 +219,4 @@ void jd_sampler_forked(void)
 	jd_timers_stop(&jd_sampler.timers, true);
 	give_back_signal();
 	jd_sampler.is_inherited = true;
-}
-
-/*
- * Samples hold their references as varints, which LeakSanitizer can't follow: in a host that has
- * it, it would report the tables of removed code. This runs after the last profile is written.
- */
-__attribute__((destructor(101))) static void discard_before_leak_check(void)
-{
-	struct timespec until;
-
-	if (!leak_check)
-		return;
-	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_sec += 2;
-	if (pthread_mutex_timedlock(&jd_profiler_lock, &until))
-		return;
-	jd_sampler_stop();
-	jd_sampler_discard();
-	pthread_mutex_unlock(&jd_profiler_lock);
 }

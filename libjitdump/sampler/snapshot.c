@@ -104,9 +104,11 @@ static void push_frame(struct snapshot *snapshot, const struct jd_stored_frame *
 	else if (is_shown && region)
 		jd_put_u32(&snapshot->stack,
 			   plain_frame(profile, JD_CATEGORY_NATIVE, "[native code]", NULL));
-	else if (is_shown)
+	else if (is_shown || frame->tag == JD_TAG_CUT)
 		jd_put_u32(&snapshot->stack,
-			   plain_frame(profile, JD_CATEGORY_UNKNOWN, "[unknown]", NULL));
+			   plain_frame(profile, JD_CATEGORY_UNKNOWN,
+				       frame->tag == JD_TAG_CUT ? "[cut stack]" : "[unknown]",
+				       NULL));
 }
 
 static void add_sample(struct snapshot *snapshot, uint32_t thread, struct jd_cursor body)

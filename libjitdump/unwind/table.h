@@ -58,6 +58,7 @@ struct jd_term {
 
 #define JD_RULES_SIGNAL_FRAME 0x1u /* the "return address" is the interrupted instruction */
 #define JD_RULES_SIGNED_RA 0x2u    /* aarch64: it has an authentication code in its top bits */
+#define JD_RULES_LR_AFTER_FP 0x4u  /* aarch64: the word after the saved fp holds lr */
 
 /* Each gives the caller's value. Unless the CFI says otherwise, sp is CFA + 0. */
 struct jd_rule_set {

@@ -201,6 +201,10 @@ enum jd_step jd_unwinder_step(struct jd_unwinder *unwinder, const struct jd_rule
 	unwinder->values[JD_BASE_SP] = sp;
 	unwinder->values[JD_BASE_FP] = fp;
 	unwinder->known = BIT(JD_BASE_PC) | BIT(JD_BASE_SP) | (knows_fp ? BIT(JD_BASE_FP) : 0);
+	if ((rules->flags & JD_RULES_LR_AFTER_FP) &&
+	    !load(unwinder->memory, cfa + rules->fp.offset + sizeof(fp),
+		  &unwinder->values[JD_BASE_LR]))
+		unwinder->known |= BIT(JD_BASE_LR);
 	unwinder->is_exact = rules->flags & JD_RULES_SIGNAL_FRAME;
 	unwinder->frames++;
 	return JD_STEP_CALLER;

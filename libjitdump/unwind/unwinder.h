@@ -67,4 +67,9 @@ const struct jd_rule_set *jd_rules_outside_frame(const struct jd_arch *arch, str
 const struct jd_rule_set *jd_rules_outside_frame_x86_64(struct jd_span code, uint32_t offset);
 const struct jd_rule_set *jd_rules_outside_frame_aarch64(struct jd_span code, uint32_t offset);
 
+/* aarch64's signal trampoline has no CFI. These are its instructions, and the rules that it lacks.
+ */
+#define JD_AARCH64_SIGRETURN UINT64_C(0xd4000001d2801168) /* mov x8, #139; svc #0 */
+extern const struct jd_rule_set jd_aarch64_signal_rules;
+
 #endif

@@ -15,6 +15,20 @@ static const struct jd_rule_set at_entry = {
 	.flags = JD_RULES_SIGNED_RA,
 };
 
+/* The kernel's frame at sp is a siginfo_t, then a ucontext_t with x0 to x30, sp and pc. */
+#define SAVED(number)                                             \
+	{                                                         \
+		JD_RULE_SAVED, JD_BASE_CFA, 0, 312 + 8 * (number) \
+	}
+
+const struct jd_rule_set jd_aarch64_signal_rules = {
+	.cfa = { JD_RULE_VALUE, JD_BASE_SP, 0, 0 },
+	.ra = SAVED(32),
+	.sp = SAVED(31),
+	.fp = SAVED(29),
+	.flags = JD_RULES_SIGNAL_FRAME | JD_RULES_LR_AFTER_FP,
+};
+
 static uint32_t instruction_at(struct jd_span code, size_t offset)
 {
 	uint32_t instruction = 0;

@@ -51,6 +51,7 @@ static struct rules find_rules(struct machine *machine, const struct frame *fram
 {
 	const struct blob *blob = frame->location.blob;
 	const struct jd_unwind_table *table = NULL;
+	struct native_file *file = NULL;
 	struct rules rules = { 0 };
 	uint64_t address = 0;
 
@@ -58,8 +59,7 @@ static struct rules find_rules(struct machine *machine, const struct frame *fram
 		address = offset_in_blob(frame);
 		table = table_of_blob(machine, blob);
 	} else if (frame->location.place == PLACE_NATIVE) {
-		struct native_file *file = native_file_at(machine, frame, &address);
-
+		file = native_file_at(machine, frame, &address);
 		table = file ? native_unwind_table(file) : NULL;
 		rules.lacks_file = !file;
 	}
@@ -67,6 +67,10 @@ static struct rules find_rules(struct machine *machine, const struct frame *fram
 		rules.set = jd_unwind_find(table, frame->address - address, frame->address);
 		rules.terms = table->terms;
 	}
+	/* A handler returns to the trampoline's first byte. */
+	if (!rules.set && file && machine->arch->has_link_register &&
+	    !strcmp(native_symbol(file, address + !is_exact), "__kernel_rt_sigreturn"))
+		rules.set = &jd_aarch64_signal_rules;
 	if (!rules.set && blob && is_exact)
 		rules.set = jd_rules_outside_frame(machine->arch, blob->bytes, address);
 	return rules;
