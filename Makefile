@@ -18,7 +18,7 @@ MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Ilibjitdump -Ilibjitdump/include -Itools/jitdump -Itests
-COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -pthread
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -33,7 +33,7 @@ $(BUILD)/obj/%.o: %.c
 	$(COMPILE) $(OBJECT_FLAGS) -c -o $@ $<
 
 # Each part adds its targets to `all` and `install`, and its installed files to INSTALLED.
-include libjitdump/build.mk $(wildcard tools/*/build.mk) tests/build.mk tests/lint.mk
+include libjitdump/build.mk $(wildcard tools/*/build.mk) scripts/build.mk tests/build.mk tests/fuzz/build.mk tests/lint.mk
 
 uninstall:
 	rm -f $(foreach file,$(INSTALLED),"$(DESTDIR)$(file)")

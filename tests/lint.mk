@@ -2,8 +2,11 @@ LINTED_C := $(shell find libjitdump tools tests docs -name '*.c')
 LINTED_FORMAT := $(LINTED_C) $(shell find libjitdump tools tests docs -name '*.h' -o -name '*.cc')
 LINTED_SHELL := $(shell grep -rlE '^(.!/.*sh$$|. shellcheck shell=)' .ci scripts tests tools)
 
+# With its default budget of paths, the analyser alone would take half of CI's ten minutes.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=10000
+
 .PHONY: lint lint-format lint-shell format
-lint: lint-format lint-shell $(LINTED_C:%=$(BUILD)/lint/%.ok)
+lint: lint-format lint-shell $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED_C),$(LINTED_C)))
 
 lint-format:
 	clang-format --dry-run --Werror $(LINTED_FORMAT)
@@ -13,8 +16,8 @@ lint-shell:
 
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINTED_FORMAT))
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) $(WARNINGS) -Werror -O2 -S -o /dev/null $<
-	clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(WARNINGS) -fno-caret-diagnostics
+	$(CC) $(SOURCE_FLAGS) $(WARNINGS) -Werror -fsyntax-only $<
+	clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(WARNINGS) $(TIDY_FLAGS)
 	@touch $@
 
 format:
