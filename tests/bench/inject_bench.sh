@@ -12,11 +12,6 @@ readonly report_seconds=60
 # perf and jitdump both fill the build-id cache under $HOME.
 export HOME=$scratch/work/home
 
-die() {
-	echo "inject: $*" >&2
-	exit 1
-}
-
 # record_blobs BLOBS ROUNDS [OPTIONS]: leaves work/in/, with perf.data and the dump's folder.
 record_blobs() {
 	rm -rf work
@@ -32,31 +27,17 @@ clear_outputs() {
 	mkdir work/out "$HOME"
 }
 
-# measure SERIES COMMAND...: leaves what the command printed in the file log.
-measure() {
-	local status=0 cpu memory
-	cost used "${@:2}" >log 2>&1 || status=$?
-	read -r cpu memory <used
-	sample "cpu-$1" "$cpu"
-	sample "memory-$1" "$memory"
-	case $status in
-	0) ;;
-	124) echo "$1: stopped after $report_seconds s, so its true cost is higher" ;;
-	*) die "$(tail log)"$'\n'"${*:2}: exit status $status" ;;
-	esac
-}
-
 # A run that names little would be fast for the wrong reason.
 measure_ours() {
 	local hit
 	clear_outputs
-	measure "ours-$1" jitdump inject -i work/in/perf.data -o work/out/ours.data
+	measure_cost "ours-$1" jitdump inject -i work/in/perf.data -o work/out/ours.data
 	hit=$(tr -d , <log | sed -nE 's/^  blobs.* ([0-9]+) hit.*/\1/p')
 	((${hit:-0} > hot / 4)) || die "$(<log)"$'\n'"too few of the $hot hot blobs were hit"
 }
 
 measure_stock() {
-	measure "stock-$1" perf inject --jit -i work/in/perf.data -o work/out/stock.data
+	measure_cost "stock-$1" perf inject --jit -i work/in/perf.data -o work/out/stock.data
 }
 
 part_stock() {
@@ -65,7 +46,7 @@ part_stock() {
 		record_blobs "$blobs" 1
 		for ((run = 0; run < RUNS; run++)); do
 			measure_ours "$blobs"
-			! command -v samply >/dev/null || measure "samply-$blobs" \
+			! command -v samply >/dev/null || measure_cost "samply-$blobs" \
 				samply import --save-only -o work/out/samply.json work/in/perf.data
 		done
 		measure_stock "$blobs"
@@ -90,7 +71,7 @@ measure_against_cp() {
 	local run
 	for ((run = 0; run < $2; run++)); do
 		measure_ours "$1"
-		measure "cp-$1" cp -r --reflink=never work/in work/out/copy
+		measure_cost "cp-$1" cp -r --reflink=never work/in work/out/copy
 	done
 }
 
@@ -145,7 +126,7 @@ part_stream() {
 
 # measure_report ours|stock
 measure_report() {
-	measure "report-$1" timeout "$report_seconds" \
+	measure_cost "report-$1" timeout "$report_seconds" \
 		perf report -i "work/out/$1.data" --stdio --sort srcline
 }
 

@@ -49,3 +49,22 @@ row() {
 	fi
 	echo
 }
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+# measure_cost SERIES COMMAND...: into cpu-SERIES and memory-SERIES. Its output is in the file log.
+measure_cost() {
+	local status=0 cpu memory
+	cost used "${@:2}" >log 2>&1 || status=$?
+	read -r cpu memory <used
+	sample "cpu-$1" "$cpu"
+	sample "memory-$1" "$memory"
+	case $status in
+	0) ;;
+	124) echo "$1: stopped at its time limit, so its true cost is higher" ;;
+	*) die "$(tail log)"$'\n'"${*:2}: exit status $status" ;;
+	esac
+}

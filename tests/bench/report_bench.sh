@@ -10,27 +10,8 @@ readonly rate=50000 stock_seconds=20 runs=$((RUNS < 3 ? RUNS : 3))
 # perf and jitdump both fill the build-id cache under $HOME.
 export HOME=$scratch
 
-die() {
-	echo "report: $*" >&2
-	exit 1
-}
-
-# measure SERIES COMMAND...: leaves what the command printed in the file log.
-measure() {
-	local status=0 cpu memory
-	cost used "${@:2}" >log 2>&1 || status=$?
-	read -r cpu memory <used
-	sample "cpu-$1" "$cpu"
-	sample "memory-$1" "$memory"
-	case $status in
-	0) ;;
-	124) echo "$1: stopped after $stock_seconds s, so its true cost is higher" ;;
-	*) die "$(tail log)"$'\n'"${*:2}: exit status $status" ;;
-	esac
-}
-
 measure_stock() {
-	measure "$1" timeout "$stock_seconds" "${@:2}"
+	measure_cost "$1" timeout "$stock_seconds" "${@:2}"
 }
 
 # record FILE [OPTIONS] -- COMMAND
@@ -52,11 +33,11 @@ record_rounds() {
 measure_ours() {
 	local run
 	for ((run = 0; run < runs; run++)); do
-		measure "report-$1" jitdump report -i "$1.data"
+		measure_cost "report-$1" jitdump report -i "$1.data"
 		grep -q sum_squares log || die "$(<log)"$'\n''the report lacks the hot function'
-		measure "pprof-$1" jitdump export -i "$1.data" -o out.pb.gz
-		measure "svg-$1" jitdump export -i "$1.data" -o out.svg
-		measure "gecko-$1" jitdump export -i "$1.data" -o out.json
+		measure_cost "pprof-$1" jitdump export -i "$1.data" -o out.pb.gz
+		measure_cost "svg-$1" jitdump export -i "$1.data" -o out.svg
+		measure_cost "gecko-$1" jitdump export -i "$1.data" -o out.json
 	done
 }
 
@@ -95,7 +76,7 @@ compare_on_lines() {
 	local blobs=$((3000 / shrink + 1)) run
 	record lines.data -- many_blobs "$blobs" "$blobs" 2
 	for ((run = 0; run < runs; run++)); do
-		measure lines jitdump report -i lines.data --by line
+		measure_cost lines jitdump report -i lines.data --by line
 		grep -q 'module.js:[0-9]' log || die "$(<log)"$'\n''the report shows no lines'
 	done
 	perf inject --jit -i lines.data -o stock-lines.data
