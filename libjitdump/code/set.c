@@ -77,9 +77,20 @@ static uint32_t append(struct jd_set *set, uint32_t hash, const void *key)
 	return set->count - 1;
 }
 
-static bool bytes_match(const void *item, const void *key, size_t size)
+/* Keys are a few words, for which calling memcmp() costs more than comparing. */
+static inline bool bytes_match(const void *item, const void *key, size_t size)
 {
-	return memcmp(item, key, size) == 0;
+	const uint8_t *a = item, *b = key;
+	uint32_t first, second;
+
+	for (; size >= sizeof(first);
+	     size -= sizeof(first), a += sizeof(first), b += sizeof(first)) {
+		memcpy(&first, a, sizeof(first));
+		memcpy(&second, b, sizeof(second));
+		if (first != second)
+			return false;
+	}
+	return !size || memcmp(a, b, size) == 0;
 }
 
 uint32_t jd_set_find(const struct jd_set *set, const void *key)

@@ -6,12 +6,6 @@
 
 #define KERNEL_MODULE "[kernel.kallsyms]"
 
-struct address_key {
-	const void *owner; /* a blob, an object, or the kernel */
-	uint64_t offset;
-	uint64_t variant;
-};
-
 struct known_address {
 	struct address_key key;
 	uint32_t first, count;
@@ -101,6 +95,27 @@ static uint32_t push_known(struct namer *namer, uint32_t prefix, const struct kn
 	return prefix;
 }
 
+static const struct known_address *know_user_frame(struct namer *namer, const struct frame *frame,
+						   const struct address_key *key)
+{
+	const struct location *location = &frame->location;
+	struct known_address *known = set_get(&namer->known, key);
+
+	if (known->count)
+		return known;
+	known->first = namer->frames.count;
+	if (location->blob)
+		name_jit_frame(namer, location->blob->code, key->offset, key->variant);
+	else if (location->place == PLACE_NATIVE)
+		name_native_frame(namer, frame);
+	else
+		add_named_frame(namer, JD_CATEGORY_UNKNOWN,
+				key->variant ? UNNAMED_JIT_CODE : "[unknown]", NULL,
+				(struct jd_position){ .file = "" }, 0);
+	known->count = namer->frames.count - known->first;
+	return known;
+}
+
 uint32_t push_user_frame(struct namer *namer, uint32_t prefix, const struct frame *frame,
 			 bool is_sampled)
 {
@@ -114,21 +129,16 @@ uint32_t push_user_frame(struct namer *namer, uint32_t prefix, const struct fram
 		key = (struct address_key){ location->mapping->object,
 					    frame->address - location->mapping->bias, 0 };
 
-	struct known_address *known = set_get(&namer->known, &key);
+	struct recent_push *recent =
+		&namer->recent[(key.offset + prefix * 61) % JD_COUNT(namer->recent)];
 
-	if (known->count)
-		return push_known(namer, prefix, known);
-	known->first = namer->frames.count;
-	if (location->blob)
-		name_jit_frame(namer, location->blob->code, key.offset, key.variant);
-	else if (location->place == PLACE_NATIVE)
-		name_native_frame(namer, frame);
-	else
-		add_named_frame(namer, JD_CATEGORY_UNKNOWN,
-				key.variant ? UNNAMED_JIT_CODE : "[unknown]", NULL,
-				(struct jd_position){ .file = "" }, 0);
-	known->count = namer->frames.count - known->first;
-	return push_known(namer, prefix, known);
+	if (!recent->stack_plus_one || recent->prefix != prefix || recent->key.owner != key.owner ||
+	    recent->key.offset != key.offset || recent->key.variant != key.variant)
+		*recent = (struct recent_push){
+			key, prefix,
+			push_known(namer, prefix, know_user_frame(namer, frame, &key)) + 1
+		};
+	return recent->stack_plus_one - 1;
 }
 
 static void describe_kernel(struct kernel *kernel, const struct machine *machine)

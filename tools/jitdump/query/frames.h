@@ -6,6 +6,18 @@
 #include "native/kernel.h"
 #include "profile/profile.h"
 
+struct address_key {
+	const void *owner; /* a blob, an object, or the kernel */
+	uint64_t offset;
+	uint64_t variant;
+};
+
+/* A frame that was pushed lately. Most of a stack is as in the sample before. */
+struct recent_push {
+	struct address_key key;
+	uint32_t prefix, stack_plus_one;
+};
+
 struct namer {
 	struct machine *machine;
 	struct jd_profile *profile;
@@ -14,6 +26,7 @@ struct namer {
 	struct kernel kernel;
 	struct jd_set known;    /* what each address came to */
 	ARRAY(uint32_t) frames; /* the lists that it refers to, innermost first */
+	struct recent_push recent[1024];
 };
 
 void namer_init(struct namer *namer, struct machine *machine, struct jd_profile *profile,
