@@ -3,6 +3,7 @@
 # make bench      all benchmarks; BENCH=NAME picks one
 # make lint       clang-format, clang-tidy, shellcheck, and the compiler with -Werror
 # make install    honours PREFIX and DESTDIR, as does uninstall
+# make dist       the source tarball, build/jitdump-VERSION.tar.gz
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -33,7 +34,7 @@ $(BUILD)/obj/%.o: %.c
 	$(COMPILE) $(OBJECT_FLAGS) -c -o $@ $<
 
 # Each part adds its targets to `all` and `install`, and its installed files to INSTALLED.
-include libjitdump/build.mk $(wildcard tools/*/build.mk) scripts/build.mk tests/build.mk tests/fuzz/build.mk tests/lint.mk
+include libjitdump/build.mk $(wildcard tools/*/build.mk) scripts/build.mk docs/build.mk tests/build.mk tests/fuzz/build.mk tests/lint.mk
 
 uninstall:
 	rm -f $(foreach file,$(INSTALLED),"$(DESTDIR)$(file)")
