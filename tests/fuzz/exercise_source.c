@@ -1,0 +1,99 @@
+#include "fuzz.h"
+
+#include "check/check.h"
+#include "check/output.h"
+#include "code/position.h"
+#include "dumps/digest.h"
+#include "unwind/summariser.h"
+#include "unwind/unwinder.h"
+
+static void exercise_tables(const struct jd_code *code)
+{
+	for (const struct jd_code_line *row = code->lines;
+	     row && row < code->lines + code->line_count; row++) {
+		struct jd_position position = jd_position_of(code, row);
+		uint32_t depth = 0;
+
+		assert(row->offset < code->size && jd_code_line_at(code, row->offset) == row);
+		while (jd_position_to_caller(code, &position))
+			depth++;
+		assert(depth == jd_frame_depth(code, row->frame) && depth <= JD_MAX_INLINE_DEPTH);
+	}
+	for (uint32_t i = 0; i < code->op_count; i++)
+		assert(code->ops[i].offset < code->size &&
+		       jd_code_op_at(code, code->ops[i].offset) == &code->ops[i]);
+}
+
+static void exercise_blob(const struct blob *blob, const struct jd_arch *arch)
+{
+	const struct jd_code *code = blob->code;
+
+	assert(blob->symbol[0] && !strchr(blob->symbol, '\n'));
+	assert(!blob->bytes.size || blob->bytes.size == code->size);
+	exercise_tables(code);
+	if (code->has_unwind)
+		exercise_unwind_table(arch,
+				      jd_summarise_program(arch, &code->unwind, code->size, NULL),
+				      code->block);
+	if (blob->eh_frame.size)
+		exercise_unwind_table(
+			arch, jd_summarise_unwind_record(arch, blob->eh_frame, code->size, NULL),
+			code->block);
+	jd_rules_outside_frame(arch, blob->bytes, 0);
+	jd_rules_outside_frame(arch, blob->bytes, code->size - 1);
+}
+
+/* Whatever could be read must come back from an injected recording's catalog. */
+static void check_digest(const struct source *source)
+{
+	char *bytes;
+	size_t size;
+	FILE *out = open_memstream(&bytes, &size);
+
+	assert(out);
+	write_digest(source, out);
+	fclose(out);
+
+	struct jd_cursor in = jd_cursor_over((struct jd_span){ (uint8_t *)bytes, size });
+	struct source *copy = read_digest(&in);
+
+	assert(copy && !jd_cursor_left(&in));
+	assert(copy->events.count == source->events.count &&
+	       copy->load_count == source->load_count);
+	for (uint32_t load = 0; load < source->load_count; load++)
+		assert(!strcmp(source_symbol(copy, load), source_symbol(source, load)));
+	source_close(copy);
+	free(bytes);
+}
+
+void exercise_source(struct source *source)
+{
+	uint64_t time = 0;
+
+	if (!source)
+		return;
+
+	bool is_arm = source->elf_machine == jd_arch_aarch64.elf_machine;
+
+	FOR_EACH(event, source->events) {
+		assert(event->time >= time);
+		assert(event->kind == CODE_STOP || event->address + event->size > event->address);
+		assert(event->kind > CODE_MOVE || event->load < source->load_count);
+		time = event->time;
+	}
+	for (uint32_t load = 0; load < source->load_count; load++)
+		exercise_blob(source_blob(source, load),
+			      is_arm ? &jd_arch_aarch64 : &jd_arch_x86_64);
+	check_digest(source);
+	source_close(source);
+}
+
+void exercise_linter(const char *path)
+{
+	struct verdict verdict;
+
+	check_file(path, &verdict);
+	print_verdict(&verdict);
+	print_verdict_as_json(&verdict);
+	verdict_deinit(&verdict);
+}
