@@ -200,6 +200,21 @@ static bool split_cpython(struct parts *parts)
 	return true;
 }
 
+/* "name@file:line" */
+static bool split_yjit(struct parts *parts)
+{
+	const char *at = find(parts->name, "@");
+	struct text file = { at ? at + 1 : parts->name.end, parts->name.end };
+
+	/* The methods -@ and +@ have one in their names. */
+	take_prefix(&file, "@");
+	if (take_position(&file, parts)) {
+		parts->file = file;
+		parts->name.end = file.start - 1;
+	}
+	return true;
+}
+
 /* "number$name$line". The line is where the trace starts, not where the function does. */
 static bool split_php_trace(struct parts *parts)
 {
@@ -273,6 +288,8 @@ static const struct convention conventions[] = {
 	{ "JSC-", "", "", split_javascriptcore },
 	/* CPython */
 	{ "py::", "", "", split_cpython },
+	/* Ruby */
+	{ "[JIT] ", "", "YJIT", split_yjit },
 	/* PHP */
 	{ "TRACE-", "", "Trace", split_php_trace },
 	{ "JIT$$", "", "", NULL },

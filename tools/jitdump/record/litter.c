@@ -13,8 +13,6 @@
 #include <unistd.h>
 
 #define V8_PADDING 0xdeadbeef
-/* Enough for V8's version and platform. A longer log is one that the user asked for. */
-#define MAX_EMPTY_LOG 128
 
 static bool is_v8_dump(const char *path)
 {
@@ -28,6 +26,24 @@ static bool is_v8_dump(const char *path)
 
 	close(fd);
 	return is_whole && header.pad == V8_PADDING;
+}
+
+/* --perf-prof turns V8's log on. With other lines than these, the user has asked for it. */
+static bool is_unwanted_log(const char *path)
+{
+	static const char *const starts[] = { "v8-", "new,", "delete,", "heap-" };
+	FILE *log = fopen(path, "re");
+	bool is_unwanted = log;
+	char line[256];
+
+	while (is_unwanted && fgets(line, sizeof(line), log)) {
+		is_unwanted = false;
+		for (size_t i = 0; i < JD_COUNT(starts); i++)
+			is_unwanted |= strncmp(line, starts[i], strlen(starts[i])) == 0;
+	}
+	if (log)
+		fclose(log);
+	return is_unwanted;
 }
 
 /* Across file systems a move is a copy, which would lose what a live process goes on to write. */
@@ -61,7 +77,7 @@ static void gather_logs(const struct dump_folder *folder, const struct marker *m
 		char *path = xasprintf("%s%s", place, entry->d_name);
 		struct stat status;
 
-		if (lstat(path, &status) == 0 && status.st_size <= MAX_EMPTY_LOG)
+		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && is_unwanted_log(path))
 			move_file(path, folder, marker->pid);
 		free(path);
 	}

@@ -4,7 +4,7 @@
 
 #include "record/dump_folder.h"
 
-/* Moves the dumps that V8 wrote during this recording, and its empty logs, to the run's folder. */
+/* Moves the dumps that V8 wrote during this recording, and its stray logs, to the run's folder. */
 void gather_litter(const struct dump_folder *folder, const char *recording);
 
 #endif

@@ -35,7 +35,7 @@ const char record_help[] =
 #define LETTERS_WITH_VALUE "cCDeFGjkmoprtu"
 #define LETTERS_WITH_OPTIONAL_VALUE "ISz"
 
-enum { SEVERAL_FILES = -1, RUNTIME = -2 };
+enum { SEVERAL_FILES = -1, RUNTIME = -2, CALL_GRAPH = -3 };
 
 /* Those that matter to us, and those whose value could be taken for the command. */
 static const struct long_option {
@@ -57,7 +57,7 @@ static const struct long_option {
 	{ "switch-max-files", true, 0 },
 	{ "affinity", true, 0 },
 	{ "branch-filter", true, 0 },
-	{ "call-graph", true, 0 },
+	{ "call-graph", true, CALL_GRAPH },
 	{ "cgroup", true, 0 },
 	{ "clang-opt", true, 0 },
 	{ "clang-path", true, 0 },
@@ -108,6 +108,7 @@ static int apply(struct parser *parser, int letter, const char *value)
 	options->names_processes |= letter == 'p' || letter == 't';
 	options->names_machine |= letter == 'a' || letter == 'C' || letter == 'u';
 	options->names_clock |= letter == 'k';
+	options->names_call_graph |= letter == CALL_GRAPH;
 	options->wants_help |= letter == 'h';
 	return 0;
 }

@@ -14,6 +14,7 @@ struct record_options {
 	bool names_processes;          /* -p, -t: the command only says for how long */
 	bool names_machine;            /* -a, -C, -u */
 	bool names_clock;              /* perf refuses a second -k */
+	bool names_call_graph;
 	bool wants_help;
 };
 

@@ -19,6 +19,12 @@ static void add_perf_arguments(struct launch *launch, char *perf,
 	LAUNCH_ADD(launch, perf, "record", "-g", "--no-bpf-event", "-o", DEFAULT_RECORDING);
 	if (!options->names_clock)
 		LAUNCH_ADD(launch, "-k", "mono");
+	if (options->runtime && options->runtime->call_graph && !options->names_call_graph) {
+		*PUSH(launch->arguments) =
+			xasprintf("--call-graph=%s", options->runtime->call_graph);
+		notice("%s: recording with --call-graph %s", options->runtime->name,
+		       options->runtime->call_graph);
+	}
 	/* Some kernels refuse -g to an ordinary user unless it leaves out their part of the stack.
 	 */
 	if (!may_sample_kernel(perf))

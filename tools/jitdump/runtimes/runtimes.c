@@ -50,7 +50,7 @@ const struct runtime runtimes[] = {
 		.others = LIST("javac", "javadoc", "javap", "jar", "jarsigner", "jdeps", "jlink",
 			       "jmod", "jpackage", "jshell", "jwebserver", "keytool"),
 		.switches = SWITCHES(
-			JAVA_OPTION("'-agentpath:%s'", "libjitdump-jvmti", WITH_ADAPTER),
+			JAVA_OPTION("\"-agentpath:%s\"", "libjitdump-jvmti", WITH_ADAPTER),
 			JAVA_OPTION("-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 				    "DumpPerfMapAtExit", WITHOUT_ADAPTER,
 				    LIST("-Xinternalversion")),
@@ -86,6 +86,9 @@ const struct runtime runtimes[] = {
 		/* 3.12 knows only the second, which writes a map. Later ones prefer the first. */
 		.switches = SWITCHES(VARIABLE("PYTHON_PERF_JIT_SUPPORT", "1"),
 				     VARIABLE("PYTHONPERFSUPPORT", "1")),
+		/* Its functions are only callers of the interpreter, which has no frame pointers.
+		 */
+		.call_graph = "dwarf",
 		.advice = "start it with -X perf_jit",
 	},
 	{
@@ -108,9 +111,11 @@ const struct runtime runtimes[] = {
 	{
 		.name = "dotnet",
 		.programs = LIST("dotnet"),
+		/* Told of stubs in whole blocks, as by default, .NET 10 cuts its dump short. */
 		.switches = SWITCHES(VARIABLE("DOTNET_PerfMapEnabled", "2"),
+				     VARIABLE("DOTNET_PerfMapStubGranularity", "2"),
 				     VARIABLE("DOTNET_PerfMapJitDumpPath", "%s")),
-		.advice = "set DOTNET_PerfMapEnabled=2",
+		.advice = "set DOTNET_PerfMapEnabled=2 and DOTNET_PerfMapStubGranularity=2",
 	},
 	{
 		.name = "ruby",

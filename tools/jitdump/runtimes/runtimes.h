@@ -32,6 +32,7 @@ struct runtime {
 	const char *adapter;         /* our file for it, relative to the command */
 	const char *adapter_folder;  /* where `make install` was told to put that, likewise */
 	const char *litters_without; /* the option that keeps files out of its working folder */
+	const char *call_graph;      /* for perf, if frame pointers would show nothing of it */
 	const char *advice;          /* what to switch on by hand */
 };
 
