@@ -30,12 +30,23 @@ assert_user_records() {
 	assert_match from_a_user jitdump-*/jit-*.dump
 }
 
+# All but the man pages of single functions. The Java agent is built only where there is a JDK.
+expected_files() {
+	local version
+	version=$(jitdump --version | cut -d ' ' -f 2)
+	printf '%s\n' bin/jitdump include/jitdump{,_profiler}.h \
+		lib/libjitdump{,-profiler}.{a,so,so.1,"so.$version"} lib/pkgconfig/jitdump{,-profiler}.pc \
+		share/man/man1/jitdump.1 share/man/man3/libjitdump{,-profiler}.3 \
+		share/bash-completion/completions/jitdump share/lua/5.1/jitdump.lua
+	[[ ! -e $BUILD/lib/libjitdump-jvmti.so ]] || echo lib/libjitdump-jvmti.so
+}
+
 test_destdir_install_and_uninstall() {
-	local stage="$PWD/staging area" file
+	local stage="$PWD/staging area"
 	(umask 077 && project_make install PREFIX=/opt/jit "DESTDIR=$stage")
-	for file in include/jitdump.h lib/libjitdump.{a,so,so.1} lib/pkgconfig/jitdump.pc; do
-		[[ -f $stage/opt/jit/$file ]] || fail "$file is not installed"
-	done
+	expected_files | sort >expected
+	find "$stage/opt/jit" ! -type d ! -name 'jitdump_*.3' -printf '%P\n' | sort | diff expected -
+	assert_equal "$(find "$stage" -xtype l)" '' 'broken links'
 	assert_equal "$(find "$stage" ! -type d ! -path "$stage/opt/jit/*")" '' 'files outside PREFIX'
 	assert_equal "$(find "$stage" -type f ! -perm -444)" '' 'files that others cannot read'
 	assert_equal "$(find "$stage" -lname '/*')" '' 'absolute links'
@@ -54,11 +65,12 @@ test_shared_library_has_a_soname_and_needs_only_libc() {
 }
 
 test_exports_are_the_functions_of_the_header() {
-	sed -n 's/^[a-z].*[ *]\(jitdump_[a-z_]*\)(.*/T \1@@JITDUMP_1.0/p' "$header" | sort >declared
+	sed -n 's/^[a-z].*[ *]\(jitdump_[a-z_]*\)(.*/T \1@@JITDUMP_1.0/p' "$header" >declared
+	echo 'T jitdump_private_observe@@JITDUMP_PRIVATE' >>declared # libjitdump-profiler's way in
 	nm -D --defined-only --with-symbol-versions "$BUILD/lib/libjitdump.so" |
 		awk '$2 != "A" { print $2, $3 }' | sort >exported
 	assert_match jitdump_commit declared
-	diff declared exported
+	sort declared | diff - exported
 }
 
 test_text_is_at_most_40_kb() {
