@@ -131,6 +131,11 @@ __attribute__((constructor)) static void compile_after_exec(void)
 static void exec_self(void)
 {
 	setenv("FORK_TEST_EXECED", "1", 1);
+	/* The kernel may have no handler for another machine's programs. */
+	if (EMULATED)
+		require_equal(execlp("qemu-aarch64", "qemu-aarch64",
+				     realpath("/proc/self/exe", NULL), (char *)NULL),
+			      0);
 	require_equal(execl("/proc/self/exe", "fork_test", (char *)NULL), 0);
 }
 
@@ -159,7 +164,9 @@ START_TEST(the_earlier_dump_survives_exec)
 	}
 	globfree(&dumps);
 	require_equal(earlier, 1);
-	require_equal(see_map(child, ENDS_EXACTLY).count, 2);
+	/* qemu-user's /proc/self/stat restarts the start time at exec, so the map looks stale. */
+	if (!EMULATED)
+		require_equal(see_map(child, ENDS_EXACTLY).count, 2);
 }
 END_TEST
 

@@ -284,7 +284,9 @@ void add_tests(TCase *tests)
 	use_scratch_folder(tests);
 	tcase_add_loop_test(tests, a_full_disk_stops_the_dump, 0, 2);
 	tcase_add_test(tests, a_full_disk_stops_the_map);
-	tcase_add_loop_test(tests, a_read_only_or_noexec_folder_leaves_the_map, 0, 2);
+	/* qemu-user never asks the kernel for PROT_EXEC, so a noexec mount refuses nothing. */
+	tcase_add_loop_test(tests, a_read_only_or_noexec_folder_leaves_the_map, 0,
+			    EMULATED ? 1 : 2);
 	tcase_add_test(tests, a_missing_folder_is_tried_again_by_configure);
 	tcase_add_test(tests, only_the_variable_makes_errors_print);
 	tcase_add_test(tests, a_broken_pipe_on_stderr_raises_no_signal);

@@ -328,7 +328,9 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, samples_leave_errno_alone);
 	tcase_add_test(tests, system_calls_are_restarted);
 	tcase_add_test(tests, new_threads_are_sampled_and_their_timers_end_with_them);
-	tcase_add_test(tests, a_forked_child_starts_afresh);
+	/* qemu-user 7.2 aborts when the child of a threaded process starts a thread. */
+	if (!EMULATED)
+		tcase_add_test(tests, a_forked_child_starts_afresh);
 	tcase_add_test(tests, no_signal_follows_an_exec);
 	tcase_add_test(tests, a_full_buffer_drops_the_oldest_and_counts_them);
 	tcase_add_test(tests, reused_addresses_never_misname);

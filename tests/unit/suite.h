@@ -4,6 +4,11 @@
 
 #include <check.h>
 
+/* 1 in the build that runs under qemu-user, which leaves out what that cannot run. */
+#ifndef EMULATED
+#define EMULATED 0
+#endif
+
 void add_tests(TCase *tests);
 
 /* Ends the running test as skipped. tests/run announces it, and in CI fails it. */
