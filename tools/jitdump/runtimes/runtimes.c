@@ -11,9 +11,9 @@
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define SWITCHES(...) ((const struct runtime_switch[]){ __VA_ARGS__, { 0 } })
 
-#define VARIABLE(name, value)                       \
-	{                                           \
-		ROUTE_VARIABLE, name, .text = value \
+#define VARIABLE(name, value)                         \
+	{                                             \
+		ROUTE_VARIABLE, name, .text = (value) \
 	}
 #define NODE_OPTION(name)                                                            \
 	{                                                                            \
