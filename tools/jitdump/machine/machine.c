@@ -200,7 +200,7 @@ static bool note_mapping(struct machine *machine, const struct event *event)
 	struct mapping *mapping = xmalloc(sizeof(*mapping));
 
 	*mapping = (struct mapping){
-		.object = object_for(machine, reported.path, reported.build_id),
+		.object = object_for(machine, &reported),
 		.bias = reported.start - reported.offset,
 		.time = event->time,
 		.is_shared = reported.is_shared,

@@ -19,12 +19,11 @@ static bool names_memory(const char *path)
 	return path[0] != '/';
 }
 
-/* For a file that is gone, or on another machine. JITs delete theirs, or keep them in /dev/shm. */
-static bool sounds_like_elf(const char *path)
+/* For a file that is gone, or on another machine. JITs delete theirs at once, or map them shared.
+ */
+static bool sounds_like_elf(const char *path, bool is_shared)
 {
-	return strstr(lbasename(path), ".so") ||
-	       (!strstr(path, " (deleted)") && strncmp(path, "/dev/", 5) != 0 &&
-		strncmp(path, "/tmp/", 5) != 0);
+	return strstr(lbasename(path), ".so") || (!is_shared && !strstr(path, " (deleted)"));
 }
 
 static void find_text(struct object *object, Elf *elf)
@@ -42,7 +41,7 @@ static void find_text(struct object *object, Elf *elf)
 	object->text_end = end;
 }
 
-static bool is_elf(struct object *object)
+static bool is_elf(struct object *object, bool is_shared)
 {
 	struct stat status;
 	int fd = stat(object->path, &status) == 0 && S_ISREG(status.st_mode)
@@ -50,7 +49,7 @@ static bool is_elf(struct object *object)
 			 : -1;
 
 	if (fd < 0)
-		return sounds_like_elf(object->path);
+		return sounds_like_elf(object->path, is_shared);
 	elf_version(EV_CURRENT);
 
 	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -63,19 +62,20 @@ static bool is_elf(struct object *object)
 	return matches;
 }
 
-static enum object_kind examine(struct object *object)
+static enum object_kind examine(struct object *object, bool is_shared)
 {
 	const char *path = object->path;
 
 	if (!strcmp(path, "[vdso]") || !strcmp(path, "[vsyscall]") || !strcmp(path, "[uprobes]"))
 		return OBJECT_VDSO;
-	return (!names_memory(path) && is_elf(object)) || object->build_id_size ? OBJECT_ELF
-										: OBJECT_MEMORY;
+	return (!names_memory(path) && is_elf(object, is_shared)) || object->build_id_size
+		       ? OBJECT_ELF
+		       : OBJECT_MEMORY;
 }
 
 /* An object is found by its path, and also by its id if that came with the mapping. */
 static struct object *find_or_add(struct machine *machine, const char *path, struct jd_span key_id,
-				  struct jd_span build_id)
+				  struct jd_span build_id, bool is_shared)
 {
 	struct jd_buffer key = { 0 };
 
@@ -99,13 +99,14 @@ static struct object *find_or_add(struct machine *machine, const char *path, str
 	};
 	if (build_id.size)
 		memcpy(object->build_id, build_id.data, build_id.size);
-	object->kind = examine(object);
+	object->kind = examine(object, is_shared);
 	return *PUSH(machine->objects) = object;
 }
 
-struct object *object_for(struct machine *machine, const char *path, struct jd_span build_id)
+struct object *object_for(struct machine *machine, const struct mapping_event *mapping)
 {
-	return find_or_add(machine, path, build_id, build_id);
+	return find_or_add(machine, mapping->path, mapping->build_id, mapping->build_id,
+			   mapping->is_shared);
 }
 
 void add_recorded_objects(struct machine *machine)
@@ -113,5 +114,5 @@ void add_recorded_objects(struct machine *machine)
 	struct jd_cursor entries = feature_bytes(&machine->recording, FEATURE_BUILD_ID);
 
 	for (struct build_id_entry entry; next_build_id(&entries, &entry);)
-		find_or_add(machine, entry.path, (struct jd_span){ 0 }, entry.id);
+		find_or_add(machine, entry.path, (struct jd_span){ 0 }, entry.id, false);
 }
