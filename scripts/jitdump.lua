@@ -397,19 +397,9 @@ local function frame_id(builder, frame)
 		line = frame.defined,
 		parent = frame_id(builder, frame.call.frame),
 		call_line = frame.call.line,
+		call_file = frame.call.frame and frame.call.frame.file,
 	}))
 	return frame.id
-end
-
----An inlined call is taken to be in the file of the trace's start. Where a trace has returned or
----tail-called into another file, the call itself is all that can be told truly.
----@param position jitdump.Position
----@param file string?
----@return jitdump.Position
-local function expressible(position, file)
-	local outermost = position
-	while outermost.frame and outermost.frame.call do outermost = outermost.frame.call end
-	return outermost.frame and outermost.frame.file ~= file and outermost or position
 end
 
 ---@param ir jitdump.Instruction[]
@@ -439,7 +429,7 @@ local function describe_lines(builder, trace, recorded)
 	anchors[#anchors + 1] = { offset = #trace.code, last = #ir }
 	local from = { offset = 0, last = 0, next = 1 }
 	local function row_up_to(to)
-		local position = expressible(position_between(ir, from, to), recorded.start.frame.file)
+		local position = position_between(ir, from, to)
 		local frame = position.frame
 		lib.jitdump_line(builder, from.offset, frame_id(builder, frame), frame and frame.file,
 			position.line, 0)
@@ -546,11 +536,11 @@ local function load_library()
 	}]])
 	Inlinee = ffi.typeof([[struct {
 		size_t struct_size; const char *name, *file; uintptr_t owner;
-		uint32_t line, parent, call_line, call_column;
+		uint32_t line, parent, call_line, call_column; const char *call_file;
 	}]])
 	ffi.cdef([[
 		uint32_t jitdump_enabled(void);
-		int jitdump_configure(const char *spec);
+		int jitdump_configure_default(const char *spec);
 		int jitdump_remove(const void *addr, size_t size);
 		void *jitdump_begin(void);
 		uint32_t jitdump_inline(void *b, const void *inlinee);
@@ -562,9 +552,15 @@ local function load_library()
 		void jitdump_discard(void *b);
 	]])
 	local soname, folder = "libjitdump.so.1", getinfo(1, "S").source:match("^@(.*)/")
-	local libdir = installed_libdir or folder and folder .. "/../../../lib"
-	local found, library = pcall(ffi.load, libdir and libdir .. "/" .. soname or soname)
-	lib = found and library or ffi.load(soname)
+	---@param libdir string?
+	---@return ffi.namespace*?
+	local function load_from(libdir)
+		if not libdir then return nil end
+		local found, library = pcall(ffi.load, libdir .. "/" .. soname)
+		return found and library or nil
+	end
+	lib = load_from(installed_libdir) or load_from(folder and folder .. "/../../../lib")
+	lib = lib or ffi.load(soname)
 end
 
 ---@param name string
@@ -588,11 +584,9 @@ end
 ---@return boolean active
 local function start()
 	load_library()
-	if not os.getenv("JITDUMP") and lib.jitdump_enabled() == 0 then
-		local status = lib.jitdump_configure("dump")
-		if status ~= 0 then
-			error("cannot write a dump in /tmp (errno " .. -status .. "); set JITDUMP=dump,dir=PATH", 0)
-		end
+	local status = lib.jitdump_configure_default("dump")
+	if status ~= 0 then
+		error("cannot write a dump in /tmp (errno " .. -status .. "); set JITDUMP=dump,dir=PATH", 0)
 	end
 	if lib.jitdump_enabled() == 0 then return false end
 	irnames = band(lib.jitdump_enabled(), LINES) ~= 0 and load_irnames() or nil

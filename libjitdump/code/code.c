@@ -47,6 +47,9 @@ static bool decode_inlinees(struct jd_code *code, const struct jd_block *block,
 		inlinees[count] = (struct jd_code_inlinee){
 			.name = jd_block_string(block, row.name),
 			.file = jd_block_file(block, row.file),
+			.call_file = row.call_file || !row.parent
+					     ? jd_block_file(block, row.call_file)
+					     : inlinees[row.parent - 1].file,
 			.owner = row.owner,
 			.line = row.line,
 			.parent = row.parent,

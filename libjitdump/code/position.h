@@ -10,11 +10,6 @@ struct jd_position {
 	const char *file;
 };
 
-static inline const char *jd_frame_file(const struct jd_code *code, uint32_t frame)
-{
-	return frame ? code->inlinees[frame - 1].file : code->function.file;
-}
-
 static inline uint32_t jd_frame_depth(const struct jd_code *code, uint32_t frame)
 {
 	return frame ? code->inlinees[frame - 1].depth : 0;
@@ -51,7 +46,7 @@ static inline bool jd_position_to_caller(const struct jd_code *code, struct jd_p
 	const struct jd_code_inlinee *inlinee = &code->inlinees[position->frame - 1];
 
 	*position = (struct jd_position){ inlinee->parent, inlinee->call_line, inlinee->call_column,
-					  jd_frame_file(code, inlinee->parent) };
+					  inlinee->call_file };
 	return true;
 }
 

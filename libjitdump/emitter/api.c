@@ -23,7 +23,7 @@ uint32_t jitdump_enabled(void)
 	return current_features();
 }
 
-int jitdump_configure(const char *spec)
+JD_COLD static int configure(const char *spec, bool is_default)
 {
 	struct jd_settings settings;
 	struct jd_word invalid;
@@ -32,9 +32,21 @@ int jitdump_configure(const char *spec)
 	jd_enter(&call);
 	if (spec && !jd_settings_parse(spec, &settings, &invalid))
 		return jd_leave(&call, -EINVAL);
+	if (is_default && jd_has_settings())
+		return jd_leave(&call, 0);
 	if (spec)
 		jd_apply_settings(&settings);
 	return jd_leave(&call, jd_recorder_open());
+}
+
+int jitdump_configure(const char *spec)
+{
+	return configure(spec, false);
+}
+
+int jitdump_configure_default(const char *spec)
+{
+	return configure(spec, true);
 }
 
 struct jitdump_builder *jitdump_begin(void)

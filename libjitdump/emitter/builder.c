@@ -163,6 +163,7 @@ static int add_inlinee(struct jitdump_builder *b, const struct jitdump_inlinee *
 			.file = add_file(b, inlinee.parent, inlinee.file),
 			.line = inlinee.line,
 			.parent = inlinee.parent,
+			.call_file = add_string(b, &b->inlinees, inlinee.call_file),
 			.call_line = inlinee.call_line,
 			.call_column = inlinee.call_column,
 			.owner = inlinee.owner,

@@ -10,7 +10,7 @@
 _Atomic uint32_t jd_features = JD_FEATURES_PENDING;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool has_read_environment;
+static bool has_read_environment, has_settings;
 static uint32_t features, observed_features;
 
 /* The thread that holds the lock for a fork(). The host's own fork handlers may call us. */
@@ -33,6 +33,7 @@ static void watch_for_forks(void)
 
 void jd_apply_settings(const struct jd_settings *settings)
 {
+	has_settings = true;
 	if (settings->help)
 		jd_print(jd_settings_help);
 	features = jd_settings_features(settings) | observed_features;
@@ -62,6 +63,12 @@ static void read_environment(void)
 		jd_warn(0, "ignoring \"%.*s\" in JITDUMP; the valid words are " JD_SETTINGS_WORDS,
 			(int)jd_min(invalid.length, 200), invalid.text);
 	jd_apply_settings(&settings);
+	has_settings = spec != NULL;
+}
+
+bool jd_has_settings(void)
+{
+	return has_settings;
 }
 
 static void become_child(void)

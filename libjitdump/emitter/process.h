@@ -24,6 +24,7 @@ int jd_leave(const struct jd_call *call, int result);
 
 /* With the lock held. */
 JD_COLD void jd_apply_settings(const struct jd_settings *settings);
+bool jd_has_settings(void); /* from the environment or a call */
 JD_COLD void jd_want_every_table(void);
 
 #endif

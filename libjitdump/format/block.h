@@ -42,10 +42,10 @@ struct jd_function {
 
 /* In rows, a string is 1 + its offset in the strings section, and 0 is none. */
 
-/* Row N is frame N + 1. No file means the blob's. */
+/* Row N is frame N + 1. No file means the blob's, and no call_file the parent's. */
 struct jd_inlinee_row {
 	uint32_t name, file, line;
-	uint32_t parent, call_line, call_column;
+	uint32_t parent, call_file, call_line, call_column;
 	uint64_t owner;
 };
 

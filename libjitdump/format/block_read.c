@@ -81,6 +81,7 @@ bool jd_next_inlinee(struct jd_cursor *rows, struct jd_inlinee_row *row)
 	row->file = jd_get_uleb(rows);
 	row->line = jd_get_uleb(rows);
 	row->parent = jd_get_uleb(rows);
+	row->call_file = jd_get_uleb(rows);
 	row->call_line = jd_get_uleb(rows);
 	row->call_column = jd_get_uleb(rows);
 	row->owner = jd_get_uleb(rows);

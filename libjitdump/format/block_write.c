@@ -84,6 +84,7 @@ void jd_put_inlinees(struct jd_buffer *out, const struct jd_inlinee_row *rows, s
 		jd_put_uleb(out, row->file);
 		jd_put_uleb(out, row->line);
 		jd_put_uleb(out, row->parent);
+		jd_put_uleb(out, row->call_file);
 		jd_put_uleb(out, row->call_line);
 		jd_put_uleb(out, row->call_column);
 		jd_put_uleb(out, row->owner);

@@ -14,7 +14,8 @@
  *    older library ignores a tail that it does not know.
  *  - Every function is thread-safe and fork-safe. None is async-signal-safe.
  *  - No inline functions, exported variables, enums or bool: the whole interface
- *    is reachable through any FFI. Valid as C99 and as C++11.
+ *    is reachable through any FFI, and the constants never change. Valid as C99
+ *    and as C++11.
  */
 #ifndef JITDUMP_H
 #define JITDUMP_H
@@ -48,6 +49,13 @@ uint32_t jitdump_enabled(void);
  * compiles, or before a sandbox closes.
  */
 int jitdump_configure(const char *spec);
+
+/*
+ * The same, but it does nothing if $JITDUMP is set, even to "off", or if settings
+ * have been given before. For an agent or module whose loading is the user's
+ * request to record.
+ */
+int jitdump_configure_default(const char *spec);
 
 /*
  * Records size bytes of code at addr. Call it after the code is written and
@@ -96,6 +104,7 @@ struct jitdump_inlinee {
 	uint32_t line;                   /* where the callee is defined */
 	uint32_t parent;                 /* frame id of the caller; 0 is the blob itself */
 	uint32_t call_line, call_column; /* in the caller */
+	const char *call_file;           /* NULL means the caller's own */
 };
 
 /*
@@ -126,7 +135,8 @@ uint32_t jitdump_inline(struct jitdump_builder *b, const struct jitdump_inlinee 
 
 /*
  * The code from offset on belongs to this source position in this frame: 0 or a
- * result of jitdump_inline(). A NULL file means the frame's own file.
+ * result of jitdump_inline(). A NULL file means the frame's own file, and line 0
+ * that the line is unknown.
  */
 void jitdump_line(struct jitdump_builder *b, uint32_t offset, uint32_t frame, const char *file,
 		  uint32_t line, uint32_t column);

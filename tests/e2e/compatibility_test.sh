@@ -67,7 +67,7 @@ test_version_1_dump_is_read_whole() {
 	diff "$released/dump.expected" out
 	assert_equal "$(cat err)" '' messages
 	assert_status 1 jitdump check jit-*.dump
-	assert_match 'offset 721: error: dump-stopped' out
+	assert_match 'offset 733: error: dump-stopped' out
 	assert_match 'dump of 2 functions: 1 error, 0 warnings' out
 }
 

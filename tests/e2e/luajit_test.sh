@@ -65,6 +65,7 @@ test_a_flush_removes_traces() {
 		loadstring("for i = 1, 1000 do end", "@flushed.lua")()
 		jit.flush()
 		loadstring("for i = 1, 1000 do end", "@live.lua")()
+		require("ffi").cdef("int jitdump_configure(const char *spec);")
 		require("ffi").load("libjitdump.so.1").jitdump_configure("dump,dir=.")
 	END
 	show_dump

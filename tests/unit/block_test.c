@@ -27,8 +27,9 @@ static int finish(void)
 
 static uint32_t add_inlinee(const char *name, const char *file, uint32_t parent)
 {
-	return jitdump_inline(b, &(struct jitdump_inlinee){ sizeof(struct jitdump_inlinee), name,
-							    file, 77, 10, parent, 20, 30 });
+	return jitdump_inline(b,
+			      &(struct jitdump_inlinee){ sizeof(struct jitdump_inlinee), name, file,
+							 77, 10, parent, 20, 30, "macro.js" });
 }
 
 static void assert_line(struct jd_cursor *rows, struct jd_line_row *row, uint32_t offset,
@@ -82,6 +83,7 @@ START_TEST(lines_are_sorted_and_take_their_frames_file)
 	ck_assert(jd_next_inlinee(&rows, &inlinee) && jd_next_inlinee(&rows, &inlinee));
 	ck_assert_str_eq(jd_block_string(&block, inlinee.name), "inner");
 	ck_assert(inlinee.parent == 1 && inlinee.owner == 77 && inlinee.line == 10);
+	ck_assert_str_eq(jd_block_string(&block, inlinee.call_file), "macro.js");
 	ck_assert(inlinee.call_line == 20 && inlinee.call_column == 30);
 }
 END_TEST

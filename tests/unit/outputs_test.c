@@ -74,6 +74,19 @@ START_TEST(words_choose_the_outputs)
 }
 END_TEST
 
+START_TEST(a_default_yields_to_the_variable_and_to_earlier_settings)
+{
+	if (_i == 1)
+		setenv("JITDUMP", "off", 1);
+	if (_i == 2)
+		require_equal(jitdump_configure("off"), 0);
+	require_equal(jitdump_configure_default(here("dump")), 0);
+	require_equal(dump_of(getpid()) != NULL, _i == 0);
+	require_equal(jitdump_configure_default("map"), 0);
+	require(!has_map());
+}
+END_TEST
+
 START_TEST(the_dump_defaults_to_a_folder_in_tmp)
 {
 	char path[PATH_MAX];
@@ -355,6 +368,7 @@ void add_tests(TCase *tests)
 	use_scratch_folder(tests);
 	tcase_add_loop_test(tests, off_makes_no_file, 0, LENGTH_OF(off_words));
 	tcase_add_loop_test(tests, words_choose_the_outputs, 0, LENGTH_OF(choices));
+	tcase_add_loop_test(tests, a_default_yields_to_the_variable_and_to_earlier_settings, 0, 3);
 	tcase_add_test(tests, the_dump_defaults_to_a_folder_in_tmp);
 	tcase_add_test(tests, files_are_private);
 	tcase_add_loop_test(tests, the_dump_is_mapped_executable_once, 0, 2);

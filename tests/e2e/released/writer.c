@@ -23,8 +23,9 @@ static const unsigned char loop[] = {
 
 static void describe_source(struct jitdump_builder *b)
 {
-	struct jitdump_inlinee middle = { sizeof(middle), "middle", NULL, 0x22, 10, 0, 4, 9 };
-	struct jitdump_inlinee inner = { sizeof(inner), "inner", "lib.src", 0x33, 20, 0, 11, 5 };
+	struct jitdump_inlinee middle = { sizeof(middle), "middle", NULL, 0x22, 10, 0, 4, 9, NULL };
+	struct jitdump_inlinee inner = { sizeof(inner), "inner", "lib.src", 0x33, 20, 0, 11, 5,
+					 "macro.src" };
 
 	inner.parent = jitdump_inline(b, &middle);
 	jitdump_line(b, 0, 0, NULL, 3, 1);

@@ -141,7 +141,7 @@ bool run_query(const struct query *query, struct machine *machine, const struct 
 	if (!selection.samples)
 		return fail("no sample in %s is of that %s; `perf report --sort pid` lists them",
 			    machine->recording.name, query->threads.count ? "thread" : "process");
-	if (!selection.jit_samples)
+	if (!selection.jit_samples && !machine->blobs.count)
 		warning("no sample is in JIT code; if the program has a JIT, it may need to run for longer");
 	warn_of_unnamed(machine);
 	warn_of_doubts(machine);

@@ -56,6 +56,7 @@ static bool show_inlinees(struct printer *printer, const struct jd_block *block)
 		print_reference(printer, "file", block, row.file);
 		print_number(printer, "line", row.line);
 		print_number(printer, "parent", row.parent);
+		print_reference(printer, "call_file", block, row.call_file);
 		print_number(printer, "call_line", row.call_line);
 		print_number(printer, "call_column", row.call_column);
 		print_hex(printer, "owner", row.owner);
