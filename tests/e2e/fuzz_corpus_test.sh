@@ -16,7 +16,7 @@ test_seeds_reach_inlined_frames() {
 	local seed
 	for seed in dump/minijit.dump catalog/minijit perfdata/{minijit,minijit-injected,pipe}.data; do
 		assert_status 0 "$BUILD/asan/replay/${seed%/*}" "$corpus/$seed"
-		assert_match '^minijit;.*outer.*;.*mid.*;.*leaf_hot.* [0-9]+$' out
+		assert_match ';outer .*;mid [^;]*;leaf_hot [^;]*Optimized[]] [0-9]+$' out
 	done
 }
 

@@ -12,12 +12,12 @@ FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -timeout=10 -malloc_limit_mb=1024 -max_len=65536 \
 	-close_fd_mask=3 -print_final_stats=1
 
-FUZZ_PARTS := $(BUILD)/obj/tests/fuzz/%_fuzz.o $(BUILD)/lib/libfuzz.a \
-	$(call objects,libjitdump/sampler/settings.c) $(COMMAND_ARCHIVES)
+FUZZ_SUPPORT := $(filter-out %_fuzz.c %/replay.c,$(wildcard tests/fuzz/*.c))
+FUZZ_PARTS := $(BUILD)/obj/tests/fuzz/%_fuzz.o \
+	$(call objects,$(FUZZ_SUPPORT) libjitdump/sampler/settings.c) $(COMMAND_ARCHIVES)
 FUZZ_LIBS := -Wl,--wrap=open,--wrap=stat,--wrap=access,--wrap=realpath,--wrap=kernel_symbol \
 	$(COMMAND_LIBS)
 
-$(BUILD)/lib/libfuzz.a: $(call objects,$(filter-out %_fuzz.c %/replay.c,$(wildcard tests/fuzz/*.c)))
 $(BUILD)/obj/tests/fuzz/files.o: $(wildcard tests/fuzz/corpus/*/minijit*)
 
 $(BUILD)/fuzzers/%: $(FUZZ_PARTS)
