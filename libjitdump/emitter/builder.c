@@ -73,7 +73,7 @@ static bool string_is(const struct jitdump_builder *b, uint32_t reference, const
 /* A string that can't be kept spoils the table that wanted it. */
 static uint32_t add_string(struct jitdump_builder *b, struct jd_rows *table, const char *text)
 {
-	if (!text || !text[0])
+	if (!text)
 		return 0;
 
 	size_t length = strnlen(text, JD_MAX_STRING);

@@ -99,7 +99,7 @@ struct jitdump_code {
 /* One inlined call. */
 struct jitdump_inlinee {
 	size_t struct_size;      /* sizeof(struct jitdump_inlinee) */
-	const char *name, *file; /* of the callee; a NULL file means the caller's */
+	const char *name, *file; /* of the callee; a NULL file means the caller's, "" unknown */
 	uintptr_t owner;
 	uint32_t line;                   /* where the callee is defined */
 	uint32_t parent;                 /* frame id of the caller; 0 is the blob itself */
@@ -128,8 +128,8 @@ void jitdump_op(struct jitdump_builder *b, uint32_t offset, uint32_t bytecode_of
 		const char *text);
 
 /*
- * Returns the frame id that jitdump_line() and later inlinees refer to, or 0
- * when nothing was recorded. Calls may nest 1024 deep.
+ * Returns the frame id that jitdump_line() and later inlinees refer to: 1, 2, 3
+ * and so on, or 0 when nothing was recorded. Calls may nest 1024 deep.
  */
 uint32_t jitdump_inline(struct jitdump_builder *b, const struct jitdump_inlinee *inlinee);
 

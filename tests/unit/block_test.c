@@ -64,6 +64,7 @@ START_TEST(lines_are_sorted_and_take_their_frames_file)
 	uint32_t inner = add_inlinee("inner", NULL, add_inlinee("outer", "g.js", 0));
 
 	jitdump_line(b, 900, 0, "h.js", UINT32_MAX, 0);
+	jitdump_line(b, 950, 0, "", 6, 0);
 	jitdump_line(b, 8, 0, NULL, 99, 0);
 	jitdump_line(b, CODE_SIZE, 0, NULL, 98, 0);
 	jitdump_line(b, 0, 0, NULL, 5, 0);
@@ -78,6 +79,7 @@ START_TEST(lines_are_sorted_and_take_their_frames_file)
 	assert_line(&rows, &row, 0, 0, "f.js", 5);
 	assert_line(&rows, &row, 8, 2, "g.js", 2);
 	assert_line(&rows, &row, 900, 0, "h.js", UINT32_MAX);
+	assert_line(&rows, &row, 950, 0, "", 6);
 	ck_assert(!jd_next_line(&rows, &row) && !rows.failed);
 	rows = jd_block_rows(&block, JD_SECTION_INLINEES);
 	ck_assert(jd_next_inlinee(&rows, &inlinee) && jd_next_inlinee(&rows, &inlinee));

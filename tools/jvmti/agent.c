@@ -22,9 +22,9 @@
 static jvmtiEnv *listener;
 
 /* The library reports on its own only about what the environment asked for. */
-static int configure(const char *words)
+static int configure(int (*apply)(const char *), const char *words)
 {
-	int error = jitdump_configure(words);
+	int error = apply(words);
 
 	if (error == -EINVAL)
 		complain(
@@ -42,11 +42,11 @@ static int apply_options(const char *options)
 	char *words;
 
 	if (!environment)
-		return configure(options);
+		return configure(jitdump_configure, options);
 	if (asprintf(&words, "%s,%s", environment, options) < 0)
 		return -ENOMEM;
 
-	int error = configure(words);
+	int error = configure(jitdump_configure, words);
 
 	free(words);
 	return error;
@@ -55,7 +55,7 @@ static int apply_options(const char *options)
 /* Loading the agent is a request for a dump, unless something else has been asked for. */
 static int apply_default(void)
 {
-	return secure_getenv("JITDUMP") || jitdump_enabled() ? 0 : configure("dump");
+	return configure(jitdump_configure_default, "dump");
 }
 
 static bool start_listening(JavaVM *vm)
