@@ -12,11 +12,6 @@ javac=(javac -J-XX:-UsePerfData -d classes @sources)
 # perf and jitdump both fill the build-id cache under $HOME.
 export HOME=$scratch/home
 
-die() {
-	echo "javac: $*" >&2
-	exit 1
-}
-
 # write_class NUMBER: generics, lambdas and a use of another file keep all of javac's passes busy.
 write_class() {
 	local method

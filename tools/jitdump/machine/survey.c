@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#define MAX_PROCESSES (1 << 20)
 #define DELETED " (deleted)"
 
 uint32_t pid_in_dump_name(const char *path)
@@ -57,6 +58,10 @@ static bool note_task(struct survey *survey, const struct event *event)
 
 	if (!parse_task(event, &task))
 		return false;
+	if (survey->markers.count >= MAX_PROCESSES)
+		return fail_at_event(
+			event,
+			"more than 1048576 forks, execs and dumps, which is the limit; record for a shorter time");
 	if (task.is_fork || task.is_exec) {
 		add_marker(survey, event, task.pid, NULL);
 		set_get(&survey->pids, &task.pid);
