@@ -1,5 +1,5 @@
-LINTED_C := $(shell find libjitdump tools tests docs -name '*.c')
-LINTED_FORMAT := $(LINTED_C) $(shell find libjitdump tools tests docs -name '*.h' -o -name '*.cc')
+LINTED_C := $(shell find libjitdump tools tests docs -name '*.c' -o -name '*.cc')
+LINTED_FORMAT := $(LINTED_C) $(shell find libjitdump tools tests docs -name '*.h')
 LINTED_SHELL := $(shell grep -rlE '^(.!/.*sh$$|. shellcheck shell=)' .ci scripts tests tools)
 
 # With its default budget of paths, the analyser alone would take half of CI's ten minutes.
@@ -18,6 +18,11 @@ $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINTED_FORMAT))
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(WARNINGS) -Werror -fsyntax-only $<
 	clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(WARNINGS) $(TIDY_FLAGS)
+	@touch $@
+
+$(BUILD)/lint/%.cc.ok: %.cc .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- -Ilibjitdump/include -Wall -Wextra $(TIDY_FLAGS)
 	@touch $@
 
 format:

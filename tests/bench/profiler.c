@@ -168,17 +168,16 @@ static int time_sampling(void)
 		volatile char frame[8 * (__COUNTER__ % 5 + 1)] = { __COUNTER__ }; \
 		return next(work) + frame[0];                                     \
 	}
-#define FIVE_LEVELS(name, next)                                                 \
-	LEVEL(name##4, next)                                                    \
-	LEVEL(name##3, name##4) LEVEL(name##2, name##3) LEVEL(name##1, name##2) \
-		LEVEL(name, name##1)
+/* clang-format off */
+#define FIVE_LEVELS(name, next) \
+	LEVEL(name##4, next) LEVEL(name##3, name##4) LEVEL(name##2, name##3) \
+	LEVEL(name##1, name##2) LEVEL(name, name##1)
 
 static int run(int (*work)(void))
 {
 	return work();
 }
 
-/* clang-format off */
 FIVE_LEVELS(level_f, run)
 FIVE_LEVELS(level_e, level_f)
 FIVE_LEVELS(level_d, level_e)

@@ -15,7 +15,7 @@ build() {
 profile() {
 	need_perf
 	jitdump record -q -e cpu-clock:u "$@"
-	jitdump export --format folded | awk '{ n = $NF; $NF = ""; row[$0] = n; all += n }
+	jitdump export --format=folded | awk '{ n = $NF; $NF = ""; row[$0] = n; all += n }
 		END { for (stack in row) print 100 * row[stack] / all, stack }' >folded
 	jitdump report --by line >lines
 	find perf.data.dumps -name '*.dump' -exec jitdump check {} +

@@ -17,6 +17,7 @@ pretend_system() {
 	for program in cc make objdump; do
 		mock "$program" true
 	done
+	mock pkg-config 'exit 1'
 	mock grep 'exit 1'
 	mock id "echo $1"
 	: >calls

@@ -19,7 +19,7 @@ template <typename T> void Square<T>::grow(T rounds)
 {
 	step(rounds);
 }
-}
+} // namespace shapes
 
 int main()
 {
