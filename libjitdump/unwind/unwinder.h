@@ -33,7 +33,6 @@ enum jd_step {
 				     */
 	JD_STEP_BAD_FRAME_POINTER,
 	JD_STEP_NO_PROGRESS,
-	JD_STEP_COUNT,
 };
 
 struct jd_unwinder {

@@ -1,4 +1,8 @@
-/* Samples at 10 kHz while threads do all that could upset it. $SOAK_SECONDS makes it a long run. */
+/*
+ * Samples at 10 kHz while threads do all that could upset it. $SOAK_SECONDS makes it a long run.
+ * Give that GLIBC_TUNABLES=glibc.malloc.tcache_count=0, or glibc's cache of freed blocks, which
+ * fills over minutes, counts as growth.
+ */
 #include "tiny_jit.h"
 
 #include <dlfcn.h>
