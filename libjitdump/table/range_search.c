@@ -13,13 +13,20 @@ static inline size_t seek_in_leaf(const struct jd_range_leaf *leaf, size_t index
 	return index;
 }
 
-/* A binary search would wait for memory six times in a row. This waits twice. */
-static size_t seek_in_cold_leaf(const struct jd_range_leaf *leaf, uint64_t address)
+/*
+ * A binary search would wait for memory six times in a row. This waits twice, or once where the
+ * ranges are spread evenly enough for the guess.
+ */
+static size_t seek_in_cold_leaf(const struct jd_range_slot *slot, uint64_t start, uint64_t address)
 {
-	size_t first = 0;
+	const struct jd_range_leaf *leaf = slot->leaf;
+	size_t guess = (address - start) / ((slot->end - start) / JD_RANGES_PER_LEAF + 1),
+	       first = 0;
 
 	for (size_t last = GROUP - 1; last < JD_RANGES_PER_LEAF; last += GROUP)
 		__builtin_prefetch(&leaf->ranges[last].end);
+	for (size_t i = guess / GROUP * GROUP; i < guess / GROUP * GROUP + GROUP; i += 2)
+		__builtin_prefetch(&leaf->ranges[i].end);
 	for (size_t next = GROUP; next < leaf->count; next += GROUP)
 		first += leaf->ranges[next - 1].end <= address ? GROUP : 0;
 	for (size_t i = 0; i < GROUP; i += 2)
@@ -42,7 +49,8 @@ struct jd_range_position jd_range_map_seek(const struct jd_range_map *map, uint6
 	const struct jd_range_leaf *leaf = map->slots[slot].leaf;
 
 	if (map->count > CACHED_LEAVES)
-		index = seek_in_cold_leaf(leaf, address);
+		index = seek_in_cold_leaf(&map->slots[slot], slot ? map->slots[slot - 1].end : 0,
+					  address);
 	else
 		index = seek_in_leaf(leaf, 0, leaf->count, address);
 	return (struct jd_range_position){ slot, index };

@@ -44,7 +44,8 @@ measure_ours() {
 compare_on_many_samples() {
 	local few many output
 	few=$(record_rounds few.data 1)
-	many=$(record_rounds many.data $((1000000 / shrink / few + 1)))
+	# A margin, since later rounds give fewer samples than the first.
+	many=$(record_rounds many.data $((1500000 / shrink / few + 1)))
 	measure_ours few
 	measure_ours many
 	perf inject --jit -i many.data -o stock.data

@@ -47,7 +47,7 @@ assert_one_row_per_symbol() {
 test_node() {
 	record_node
 	inject
-	assert_hot_function Optimized "JS:[*]'?leafHot .*/w.js:1:"
+	assert_hot_function Optimized "(JS|LazyCompile):[*]'?leafHot .*/w.js:1"
 	assert_one_row_per_symbol
 	assert_hot_line "$PWD/w.js"
 }
@@ -55,7 +55,7 @@ test_node() {
 test_node_with_only_a_map() {
 	record_node_map
 	inject
-	assert_hot_function Optimized "JS:[*]'?leafHot .*/w.js:1:"
+	assert_hot_function Optimized "(JS|LazyCompile):[*]'?leafHot .*/w.js:1"
 	assert_one_row_per_symbol
 }
 
@@ -63,7 +63,7 @@ test_node_with_only_a_map() {
 test_node_reuses_addresses() {
 	record_node_churn
 	inject
-	perf script -i perf.jit.data -F ip,sym | sed -nE 's/.* JS:[^ ]*gen([0-9]+) .*/\1/p' |
+	perf script -i perf.jit.data -F ip,sym | sed -nE 's/.* (JS|LazyCompile|Function):[^ ]*gen([0-9]+) .*/\2/p' |
 		uniq >order
 	sort -c -n order || fail "functions out of order: $(xargs <order)"
 	assert_at_least "$(wc -l <order)" 30 'functions with samples'

@@ -23,9 +23,21 @@ load_in_firefox() {
 		PROFILER_CLI_SESSION_DIR=$(mktemp -d)
 		export PROFILER_CLI_SESSION_DIR PROFILER_CLI_NO_SYMBOLICATE=1
 		trap 'profiler-cli stop >/dev/null || :; rm -rf "$PROFILER_CLI_SESSION_DIR"' EXIT
-		profiler-cli load "$1" >/dev/null
+		start_loader "$1"
 		ask_firefox "$1"
 	)
+}
+
+# It gives its daemon only half a second to start, which a busy machine can miss.
+start_loader() {
+	local late
+	for _ in 1 2 3 4 5; do
+		! profiler-cli load "$1" >/dev/null 2>loader.err || return 0
+		grep -q 'did not become ready' loader.err || break
+		late=$(sed -n 's/.*still be running as pid \([0-9]*\).*/\1/p' loader.err)
+		[[ -z $late ]] || kill "$late" || :
+	done
+	fail "$(<loader.err)"
 }
 
 ask_firefox() {

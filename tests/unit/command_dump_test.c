@@ -14,37 +14,38 @@
 #define NO_REPAIR REPAIR_COUNT
 
 /* Each fault, with the one repair that it must be counted as. */
-#define FAULTS(X)                                  \
-	X(CLEAN, NO_REPAIR)                        \
-	X(SWAPPED, NO_REPAIR)                      \
-	X(SAME_FILE_MARKER, NO_REPAIR)             \
-	X(V8_WITH_RIGHT_LINES, NO_REPAIR)          \
-	X(TABLE_WITH_NO_ADDRESS, NO_REPAIR)        \
-	X(LONG_HEADER, REPAIR_HEADER_SIZE)         \
-	X(ZERO_HEADER_SIZE, REPAIR_HEADER_SIZE)    \
-	X(VERSION_2, REPAIR_HEADER_VERSION)        \
-	X(ODD_FLAGS, REPAIR_HEADER_FLAGS)          \
-	X(EARLY_CLOSE, REPAIR_AFTER_CLOSE)         \
-	X(CUT_TAIL, REPAIR_CUT_TAIL)               \
-	X(ZERO_TAIL, REPAIR_ZERO_TAIL)             \
-	X(NOISE, REPAIR_JUNK)                      \
-	X(ZERO_GAP, REPAIR_JUNK)                   \
-	X(CUT_IN_THE_MIDDLE, REPAIR_JUNK)          \
-	X(UNKNOWN_RECORD, REPAIR_UNKNOWN_RECORD)   \
-	X(PADDED_AFTER, REPAIR_PADDED_LOAD)        \
-	X(PADDED_BEFORE, REPAIR_PADDED_LOAD)       \
-	X(REPEATED, REPAIR_REPEATED_RECORD)        \
-	X(LATE_RECORD, REPAIR_TIME_ORDER)          \
-	X(ONE_INDEX, REPAIR_REUSED_INDEX)          \
-	X(EMPTY_LOAD, REPAIR_EMPTY_CODE)           \
-	X(TABLES_FIRST, REPAIR_TABLE_ORDER)        \
-	X(TABLES_LAST, REPAIR_TABLE_ORDER)         \
-	X(TABLE_AFTER_LOAD, REPAIR_TABLE_ORDER)    \
-	X(WRONG_OLD_ADDRESS, REPAIR_MOVE_BY_INDEX) \
-	X(SHIFTED, REPAIR_LINE_SHIFT)              \
-	X(OVERWRITTEN_FILES, REPAIR_FILE_NAME)     \
-	X(UNSORTED, REPAIR_LINE_ORDER)             \
-	X(EARLY_ENTRY, REPAIR_LINE_OUTSIDE)        \
+#define FAULTS(X)                                    \
+	X(CLEAN, NO_REPAIR)                          \
+	X(SWAPPED, NO_REPAIR)                        \
+	X(SAME_FILE_MARKER, NO_REPAIR)               \
+	X(V8_WITH_RIGHT_LINES, NO_REPAIR)            \
+	X(TABLE_WITH_NO_ADDRESS, NO_REPAIR)          \
+	X(LONG_HEADER, REPAIR_HEADER_SIZE)           \
+	X(ZERO_HEADER_SIZE, REPAIR_HEADER_SIZE)      \
+	X(VERSION_2, REPAIR_HEADER_VERSION)          \
+	X(ODD_FLAGS, REPAIR_HEADER_FLAGS)            \
+	X(EARLY_CLOSE, REPAIR_AFTER_CLOSE)           \
+	X(CUT_TAIL, REPAIR_CUT_TAIL)                 \
+	X(ZERO_TAIL, REPAIR_ZERO_TAIL)               \
+	X(NOISE, REPAIR_JUNK)                        \
+	X(ZERO_GAP, REPAIR_JUNK)                     \
+	X(CUT_IN_THE_MIDDLE, REPAIR_JUNK)            \
+	X(UNKNOWN_RECORD, REPAIR_UNKNOWN_RECORD)     \
+	X(PADDED_AFTER, REPAIR_PADDED_LOAD)          \
+	X(PADDED_BEFORE, REPAIR_PADDED_LOAD)         \
+	X(REPEATED, REPAIR_REPEATED_RECORD)          \
+	X(LATE_RECORD, REPAIR_TIME_ORDER)            \
+	X(ONE_INDEX, REPAIR_REUSED_INDEX)            \
+	X(EMPTY_LOAD, REPAIR_EMPTY_CODE)             \
+	X(TABLES_FIRST, REPAIR_TABLE_ORDER)          \
+	X(TABLES_LAST, REPAIR_TABLE_ORDER)           \
+	X(TABLE_AFTER_LOAD, REPAIR_TABLE_ORDER)      \
+	X(WRONG_OLD_ADDRESS, REPAIR_MOVE_BY_INDEX)   \
+	X(SHIFTED, REPAIR_LINE_SHIFT)                \
+	X(OVERWRITTEN_FILES, REPAIR_FILE_NAME)       \
+	X(OVERWRITTEN_THEN_MARKER, REPAIR_FILE_NAME) \
+	X(UNSORTED, REPAIR_LINE_ORDER)               \
+	X(EARLY_ENTRY, REPAIR_LINE_OUTSIDE)          \
 	X(UNWIND_HEADER_FIRST, REPAIR_UNWIND_ORDER)
 #define AS_FAULT(fault, repair) fault,
 #define AS_REPAIR(fault, repair) repair,
@@ -105,7 +106,7 @@ static void put_entry(uint64_t address, uint32_t line, const char *file)
 	put32(line);
 	put32(1);
 	jd_put_string(&out, file);
-	if (fault == OVERWRITTEN_FILES)
+	if ((fault == OVERWRITTEN_FILES || fault == OVERWRITTEN_THEN_MARKER) && file[1])
 		memcpy(out.data + out.size - strlen(file) - 1, junk, sizeof(junk));
 }
 
@@ -120,7 +121,8 @@ static void put_table(int blob)
 	if (fault == UNSORTED)
 		put_entry(address + 0xf0, 30, INLINED_SCRIPT);
 	put_entry(address + (blob == 1 ? 0x40 : fault == EARLY_ENTRY ? -50 : 0), 10 + blob, SCRIPT);
-	put_entry(address + 0x80, 20, fault == SAME_FILE_MARKER ? "\xff" : SCRIPT);
+	put_entry(address + 0x80, 20,
+		  fault == SAME_FILE_MARKER || fault == OVERWRITTEN_THEN_MARKER ? "\xff" : SCRIPT);
 	if (fault != UNSORTED)
 		put_entry(address + 0xf0, 30, INLINED_SCRIPT);
 	jd_put_zeros(&out, blob);

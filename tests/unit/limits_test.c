@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <jitdump.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mount.h>
@@ -39,6 +40,20 @@ static void enter_mount_namespace(void)
 	}
 	if (mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL))
 		skip_test("mounting is not allowed here");
+}
+
+static void try_mounting(int unused)
+{
+	(void)unused;
+	enter_mount_namespace();
+	append_to_file("can-mount", "");
+}
+
+/* The child has announced the skip, which does not end its parent. */
+static bool can_mount(void)
+{
+	run_child(try_mounting, 0);
+	return access("can-mount", F_OK) == 0;
 }
 
 static void mount_disk(unsigned long flags, const char *options)
@@ -83,6 +98,8 @@ static void fill_disk_of_dump(int fast)
 
 START_TEST(a_full_disk_stops_the_dump)
 {
+	if (!can_mount())
+		return;
 	run_child(fill_disk_of_dump, _i);
 	require_messages(1);
 }
@@ -101,6 +118,8 @@ static void fill_disk_of_map(int blobs)
 
 START_TEST(a_full_disk_stops_the_map)
 {
+	if (!can_mount())
+		return;
 	run_child(fill_disk_of_map, 3000);
 	require_messages(1);
 }
@@ -126,6 +145,8 @@ static void use_unfit_disk(int flags)
 
 START_TEST(a_read_only_or_noexec_folder_leaves_the_map)
 {
+	if (!can_mount())
+		return;
 	run_child(use_unfit_disk, _i ? MS_NOEXEC : MS_RDONLY);
 	require_messages(1);
 }

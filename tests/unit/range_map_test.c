@@ -73,8 +73,26 @@ START_TEST(leaves_follow_the_survivors)
 }
 END_TEST
 
+START_TEST(a_large_map_finds_uneven_ranges)
+{
+	const uint64_t count = 400 * JD_RANGES_PER_LEAF;
+	struct jd_range_map map = { 0 };
+
+	for (uint64_t i = 1; i <= count; i++)
+		jd_range_map_set(&map, i * i, i * i + i, references);
+	for (uint64_t i = 1; i <= count; i++) {
+		const struct jd_range *range = jd_range_map_find(&map, i * i + i - 1);
+
+		if (!range || range->start != i * i || jd_range_map_find(&map, i * i + i))
+			ck_abort_msg("wrong range at %d", (int)i);
+	}
+	jd_range_map_clear(&map);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, random_changes_match_an_array, 0, 4);
+	tcase_add_test(tests, a_large_map_finds_uneven_ranges);
 	tcase_add_test(tests, leaves_follow_the_survivors);
 }

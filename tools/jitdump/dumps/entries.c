@@ -160,6 +160,10 @@ static bool read_overwritten_entries(struct jd_cursor body, uint64_t count,
 		length = count ? measure_inner_name(body, load)
 			       : measure_last_name(body, strlen(script), length);
 		entry->file = jd_get_span(&body, length);
+		/* node 18 overwrites the first name, and then repeats it by the marker. */
+		if (entry->file.size == 1 && entry->file.data[0] == SAME_FILE_MARKER &&
+		    entry > entries->all.items)
+			entry->file = entry[-1].file;
 		jd_skip(&body, 1);
 	}
 	return !body.failed;

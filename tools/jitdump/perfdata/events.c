@@ -93,15 +93,13 @@ static struct jd_span get_array(struct jd_cursor *body, uint64_t count, size_t i
 	return jd_get_span(body, jd_min(count, MAX_EVENT_SIZE) * item_size);
 }
 
-static struct jd_span get_counters(struct jd_cursor *body, uint64_t format)
+static void skip_counters(struct jd_cursor *body, uint64_t format)
 {
-	struct jd_cursor start = *body;
 	uint64_t count = format & PERF_FORMAT_GROUP ? jd_get_u64(body) : 1;
 
 	jd_skip(body,
 		words(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
 	get_array(body, count, WORD + words(format, PERF_FORMAT_ID | READ_HAS_LOST));
-	return jd_get_span(&start, body->offset - start.offset);
 }
 
 static struct jd_span get_branches(struct jd_cursor *body, uint64_t type)
@@ -158,7 +156,7 @@ bool parse_sample(const struct recording *recording, const struct event *event,
 	sample->cpu = get_if(&body, type & PERF_SAMPLE_CPU, 0);
 	sample->period = get_if(&body, type & PERF_SAMPLE_PERIOD, attr->fields.sample_period);
 	if (type & PERF_SAMPLE_READ)
-		sample->counters = get_counters(&body, attr->fields.read_format);
+		skip_counters(&body, attr->fields.read_format);
 	sample->chain_start = body.offset;
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		sample->chain = get_array(&body, jd_get_u64(&body), WORD);

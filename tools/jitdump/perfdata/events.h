@@ -10,7 +10,6 @@ struct sample {
 	const struct attr *attr;
 	uint32_t pid, tid; /* UINT32_MAX when not recorded */
 	uint64_t address, id, stream_id, cpu, period;
-	struct jd_span counters;  /* as PERF_SAMPLE_READ has them */
 	struct jd_span chain;     /* addresses and PERF_CONTEXT_ marks */
 	struct jd_span branches;  /* struct perf_branch_entry */
 	struct jd_span registers; /* those of attr's sample_regs_user, for a 64-bit thread */
