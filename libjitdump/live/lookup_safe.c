@@ -5,7 +5,7 @@
 #include "base/versioned.h"
 
 #define CACHE_LINE 64
-#define PREFETCHED_LINES 8
+#define PREFETCHED_LINES 3
 
 struct jd_index jd_blobs, jd_libraries;
 _Atomic(struct jd_region *) jd_dead_regions;

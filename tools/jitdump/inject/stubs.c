@@ -19,7 +19,7 @@ struct position {
 	struct stub stub;
 };
 
-/* A row of a blob's line table, or an address in a native file. */
+/* A row of a blob's line table, or an offset in a native object. */
 struct address_key {
 	const void *owner;
 	uint64_t address;
@@ -101,9 +101,15 @@ static const struct exhibit *add_jit_stubs(struct stubs *stubs, const struct blo
 	return stub_at(stubs, code->function.tier, blob->symbol, &at).exhibit;
 }
 
-static void add_native_stubs(struct stubs *stubs, struct native_file *file, uint64_t address)
+static void add_native_stubs(struct stubs *stubs, const struct frame *physical)
 {
+	uint64_t address;
+	struct native_file *file = native_file_at(stubs->machine, physical, &address);
 	const struct native_frame *frames;
+
+	if (!file)
+		return;
+
 	size_t count = native_frames(file, address, &frames);
 
 	for (const struct native_frame *frame = frames; frame + 1 < frames + count; frame++)
@@ -116,13 +122,13 @@ struct expansion expand_frame(struct stubs *stubs, const struct frame *frame, bo
 {
 	const struct blob *blob = frame->location.blob;
 	const struct jd_code_line *row = NULL;
-	struct native_file *file = NULL;
 	struct address_key key = { 0 };
 
 	if (blob && blob->code->inlinee_count)
 		key.owner = row = jd_code_line_at(blob->code, offset_in_blob(frame));
 	else if (native_too && frame->location.place == PLACE_NATIVE)
-		key.owner = file = native_file_at(stubs->machine, frame, &key.address);
+		key = (struct address_key){ frame->location.mapping->object,
+					    frame->address - frame->location.mapping->bias };
 	if (!key.owner || (row && !row->frame))
 		return (struct expansion){ 0 };
 
@@ -134,7 +140,7 @@ struct expansion expand_frame(struct stubs *stubs, const struct frame *frame, bo
 		if (row)
 			known->physical = add_jit_stubs(stubs, blob, row);
 		else
-			add_native_stubs(stubs, file, key.address);
+			add_native_stubs(stubs, frame);
 		known->count = stubs->lists.count - known->first;
 	}
 	return (struct expansion){ known->count ? &stubs->lists.items[known->first] : NULL,

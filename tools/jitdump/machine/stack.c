@@ -4,13 +4,6 @@
 #include "perfdata/registers.h"
 #include "unwind/summariser.h"
 
-/* The rules for one frame. */
-struct rules {
-	const struct jd_rule_set *set;
-	const struct jd_term *terms;
-	bool lacks_file;
-};
-
 struct native_file *native_file_at(struct machine *machine, const struct frame *frame,
 				   uint64_t *address)
 {
@@ -76,6 +69,24 @@ static struct rules find_rules(struct machine *machine, const struct frame *fram
 	return rules;
 }
 
+static struct rules find_callers_rules(struct machine *machine, const struct frame *frame,
+				       struct stack *stack)
+{
+	const struct location *location = &frame->location;
+
+	if (!location->blob && location->place != PLACE_NATIVE)
+		return (struct rules){ 0 };
+
+	const void *owner = location->blob ? (void *)location->blob : location->mapping->object;
+	uint64_t offset =
+		location->blob ? offset_in_blob(frame) : frame->address - location->mapping->bias;
+	struct known_caller *known = &stack->callers[frame->address % JD_COUNT(stack->callers)];
+
+	if (known->owner != owner || known->offset != offset)
+		*known = (struct known_caller){ owner, offset, find_rules(machine, frame, false) };
+	return known->rules;
+}
+
 static enum stack_end end_of(enum jd_step step, const struct frame *frame, struct rules rules,
 			     const struct jd_unwinder *unwinder)
 {
@@ -123,7 +134,8 @@ static enum stack_end unwind(struct machine *machine, const struct sample *sampl
 			       : rules.set      ? STACK_GARBAGE
 						: STACK_NO_RULES;
 		}
-		rules = find_rules(machine, frame, unwinder.is_exact);
+		rules = unwinder.is_exact ? find_rules(machine, frame, true)
+					  : find_callers_rules(machine, frame, stack);
 		/* Nothing called a signal trampoline: it is "returned to" at its first byte. */
 		if (rules.set && (rules.set->flags & JD_RULES_SIGNAL_FRAME) &&
 		    !frame->location.blob)

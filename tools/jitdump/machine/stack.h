@@ -9,10 +9,25 @@ struct frame {
 	struct location location;
 };
 
+/* The rules for one frame. */
+struct rules {
+	const struct jd_rule_set *set;
+	const struct jd_term *terms;
+	bool lacks_file;
+};
+
+/* Callers repeat from one sample to the next. */
+struct known_caller {
+	const void *owner; /* a blob or an object */
+	uint64_t offset;
+	struct rules rules;
+};
+
 struct stack {
 	struct jd_span before_user; /* the callchain up to its user part, with its marks */
 	ARRAY(struct frame) frames; /* innermost first */
 	bool is_unwound;            /* the sample has a stack dump in place of a user callchain */
+	struct known_caller callers[512];
 };
 
 /* Reuses the stack's memory. Without a callchain there are no frames. */
