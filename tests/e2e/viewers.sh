@@ -28,16 +28,15 @@ load_in_firefox() {
 	)
 }
 
-# It gives its daemon only half a second to start, which a busy machine can miss.
+# It waits only half a second for its daemon, which on a busy machine goes on to start later.
 start_loader() {
-	local late
-	for _ in 1 2 3 4 5; do
-		! profiler-cli load "$1" >/dev/null 2>loader.err || return 0
-		grep -q 'did not become ready' loader.err || break
-		late=$(sed -n 's/.*still be running as pid \([0-9]*\).*/\1/p' loader.err)
-		[[ -z $late ]] || kill "$late" || :
+	! profiler-cli load --session test "$1" >/dev/null 2>loader.err || return 0
+	grep -q 'did not become ready' loader.err || fail "$(<loader.err)"
+	for _ in $(seq 100); do
+		! { profiler-cli session use test && profiler-cli profile info; } &>>loader.err || return 0
+		sleep 0.2
 	done
-	fail "$(<loader.err)"
+	fail "$(tail loader.err)"
 }
 
 ask_firefox() {
