@@ -47,6 +47,12 @@ static inline int jd_compare(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
+/* A qsort() callback for items that begin with a uint64_t. */
+static inline int jd_compare_first_u64(const void *a, const void *b)
+{
+	return jd_compare(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 static inline int jd_first_error(int first, int second)
 {
 	return first ? first : second;

@@ -184,11 +184,6 @@ static uint32_t offset_of(const struct jd_rows *rows, size_t row_size, size_t in
 	return *(const uint32_t *)(rows->bytes.data + index * row_size);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return jd_compare(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 void jd_rows_sort(struct jd_rows *rows, size_t row_size)
 {
 	size_t sorted = 1;
@@ -210,7 +205,7 @@ void jd_rows_sort(struct jd_rows *rows, size_t row_size)
 
 	for (size_t i = 0; i < rows->count; i++)
 		keys[i] = (uint64_t)offset_of(rows, row_size, i) << 32 | i;
-	qsort(keys, rows->count, sizeof(*keys), compare_keys);
+	qsort(keys, rows->count, sizeof(*keys), jd_compare_first_u64);
 	for (size_t i = 0; i < rows->count; i++)
 		memcpy(rows->bytes.data + i * row_size, copy + (uint32_t)keys[i] * row_size,
 		       row_size);

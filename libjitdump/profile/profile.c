@@ -186,16 +186,13 @@ void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t
 }
 
 /* Samples and markers both begin with their time. */
-static int compare_times(const void *a, const void *b)
-{
-	return jd_compare(*(const uint64_t *)a, *(const uint64_t *)b);
-}
 
 static void sort_by_time(struct jd_buffer *items, size_t item_size)
 {
 	for (size_t at = item_size; at < items->size; at += item_size) {
-		if (compare_times(items->data + at - item_size, items->data + at) > 0) {
-			qsort(items->data, items->size / item_size, item_size, compare_times);
+		if (jd_compare_first_u64(items->data + at - item_size, items->data + at) > 0) {
+			qsort(items->data, items->size / item_size, item_size,
+			      jd_compare_first_u64);
 			return;
 		}
 	}

@@ -62,11 +62,6 @@ static uint32_t add_string(struct jd_buffer *table, const char *text)
 	return offset;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	return jd_compare(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* A copy with equal symbols together, and otherwise in the order given. */
 static struct image_entry **group_by_symbol(struct image_entry *const *entries, size_t count)
 {
@@ -80,7 +75,7 @@ static struct image_entry **group_by_symbol(struct image_entry *const *entries, 
 
 		keys[i] = group << 32 | i;
 	}
-	qsort(keys, count, sizeof(*keys), compare_keys);
+	qsort(keys, count, sizeof(*keys), jd_compare_first_u64);
 	for (size_t i = 0; i < count; i++)
 		grouped[i] = entries[(uint32_t)keys[i]];
 	jd_strings_deinit(&symbols);
