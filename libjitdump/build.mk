@@ -1,13 +1,13 @@
 SOVERSION := 1
 
-EMITTER_SOURCES := $(wildcard $(addprefix libjitdump/,base/*.c emitter/*.c format/*.c table/*.c))
+EMITTER_SOURCES := $(wildcard $(addprefix libjitdump/,base/*.c emitter/*.c format/*.c))
 EMITTER := $(BUILD)/lib/libjitdump.a
 
 # What the command and the in-process profiler share.
-ANALYSIS_SOURCES := $(wildcard $(addprefix libjitdump/,code/*.c object/*.c unwind/*.c profile/*.c))
+ANALYSIS_SOURCES := $(wildcard libjitdump/analysis/*/*.c)
 ANALYSIS := $(BUILD)/lib/libanalysis.a
 
-PROFILER_SOURCES := $(wildcard libjitdump/live/*.c libjitdump/sampler/*.c) $(ANALYSIS_SOURCES)
+PROFILER_SOURCES := $(wildcard libjitdump/profiler/*/*.c) $(ANALYSIS_SOURCES)
 PROFILER := $(BUILD)/lib/libjitdump-profiler.a
 PROFILER_LIBS := -lelf -lz
 

@@ -1,6 +1,6 @@
 /* What differs between machines. Recordings may come from either, so both are always known. */
-#ifndef JD_ARCH_H
-#define JD_ARCH_H
+#ifndef JD_BASE_ARCH_H
+#define JD_BASE_ARCH_H
 
 #include "base/base.h"
 

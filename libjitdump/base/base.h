@@ -1,6 +1,6 @@
 /* Included first by every library source, so that they compile with no flag but an include path. */
-#ifndef JD_BASE_H
-#define JD_BASE_H
+#ifndef JD_BASE_BASE_H
+#define JD_BASE_BASE_H
 
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE

@@ -2,8 +2,8 @@
  * Growable bytes. Running out of memory is sticky: later writes are dropped, so a writer tests
  * `failed` once, at its end. A zeroed struct is an empty buffer.
  */
-#ifndef JD_BUFFER_H
-#define JD_BUFFER_H
+#ifndef JD_BASE_BUFFER_H
+#define JD_BASE_BUFFER_H
 
 #include "base/base.h"
 

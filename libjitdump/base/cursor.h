@@ -2,8 +2,8 @@
  * The bounds-checked reader behind every parser. A read past the end sets `failed`, gives zero or
  * an empty string, and leaves nothing more to read, so a parser tests `failed` once per item.
  */
-#ifndef JD_CURSOR_H
-#define JD_CURSOR_H
+#ifndef JD_BASE_CURSOR_H
+#define JD_BASE_CURSOR_H
 
 #include "base/base.h"
 

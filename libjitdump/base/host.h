@@ -1,6 +1,6 @@
 /* What a guest library needs from the process that it lives in. */
-#ifndef JD_HOST_H
-#define JD_HOST_H
+#ifndef JD_BASE_HOST_H
+#define JD_BASE_HOST_H
 
 #include "base/base.h"
 

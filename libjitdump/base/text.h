@@ -1,6 +1,6 @@
 /* Names come from the profiled program's input, so they may hold any bytes. */
-#ifndef JD_TEXT_H
-#define JD_TEXT_H
+#ifndef JD_BASE_TEXT_H
+#define JD_BASE_TEXT_H
 
 #include "base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* The public structs start with their size, which is that of the caller's version of the header. */
-#ifndef JD_VERSIONED_H
-#define JD_VERSIONED_H
+#ifndef JD_BASE_VERSIONED_H
+#define JD_BASE_VERSIONED_H
 
 #include "base/base.h"
 

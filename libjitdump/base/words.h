@@ -1,6 +1,6 @@
 /* The syntax of our environment variables: comma-separated words and key=value pairs. */
-#ifndef JD_WORDS_H
-#define JD_WORDS_H
+#ifndef JD_BASE_WORDS_H
+#define JD_BASE_WORDS_H
 
 #include "base/base.h"
 

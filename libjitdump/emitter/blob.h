@@ -1,6 +1,6 @@
 /* What the emitter keeps of a blob while its code is live: enough to write it again. */
-#ifndef JD_BLOB_H
-#define JD_BLOB_H
+#ifndef JD_EMITTER_BLOB_H
+#define JD_EMITTER_BLOB_H
 
 #include "format/block.h"
 

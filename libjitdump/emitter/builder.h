@@ -1,6 +1,6 @@
 /* Collects the tables of one compilation, and encodes them as a block. */
-#ifndef JD_BUILDER_H
-#define JD_BUILDER_H
+#ifndef JD_EMITTER_BUILDER_H
+#define JD_EMITTER_BUILDER_H
 
 #include "format/block.h"
 #include "include/jitdump.h"

@@ -1,6 +1,6 @@
 /* jit-PID.dump, with its folder, its marker and its IR listing. */
-#ifndef JD_DUMP_H
-#define JD_DUMP_H
+#ifndef JD_EMITTER_DUMP_H
+#define JD_EMITTER_DUMP_H
 
 #include "emitter/blob.h"
 #include "emitter/settings.h"

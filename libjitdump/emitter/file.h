@@ -5,8 +5,8 @@
  * Checking the descriptor and the limit takes two system calls, so it is done only when the file is
  * marked stale: after a pause in the JIT's calls, and when a write fails.
  */
-#ifndef JD_FILE_H
-#define JD_FILE_H
+#ifndef JD_EMITTER_FILE_H
+#define JD_EMITTER_FILE_H
 
 #include "base/base.h"
 

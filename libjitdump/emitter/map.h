@@ -1,6 +1,6 @@
 /* /tmp/perf-PID.map, which any other JIT in the process writes too. */
-#ifndef JD_MAP_H
-#define JD_MAP_H
+#ifndef JD_EMITTER_MAP_H
+#define JD_EMITTER_MAP_H
 
 #include "emitter/blob.h"
 #include "emitter/file.h"

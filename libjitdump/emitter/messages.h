@@ -1,6 +1,6 @@
 /* The little that the library says on stderr. The caller holds the emitter's lock. */
-#ifndef JD_MESSAGES_H
-#define JD_MESSAGES_H
+#ifndef JD_EMITTER_MESSAGES_H
+#define JD_EMITTER_MESSAGES_H
 
 #include "base/base.h"
 

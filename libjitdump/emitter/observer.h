@@ -1,7 +1,7 @@
 /* How libjitdump-profiler hears of code. It is no public interface: the two come from one release.
  */
-#ifndef JD_OBSERVER_H
-#define JD_OBSERVER_H
+#ifndef JD_EMITTER_OBSERVER_H
+#define JD_EMITTER_OBSERVER_H
 
 #include "base/base.h"
 

@@ -1,6 +1,6 @@
 /* The emitter's one lock, and what happens at the first call, at fork() and at exit(). */
-#ifndef JD_PROCESS_H
-#define JD_PROCESS_H
+#ifndef JD_EMITTER_PROCESS_H
+#define JD_EMITTER_PROCESS_H
 
 #include "emitter/settings.h"
 

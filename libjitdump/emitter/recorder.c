@@ -1,10 +1,10 @@
 #include "emitter/recorder.h"
 
 #include "base/host.h"
+#include "base/range_map.h"
 #include "emitter/dump.h"
 #include "emitter/map.h"
 #include "emitter/messages.h"
-#include "table/range_map.h"
 
 /*
  * After a pause this long the descriptors are checked. It is too short for a host to close them

@@ -2,8 +2,8 @@
  * The table of live code and the outputs that mirror it. The caller holds the emitter's lock.
  * Results are those of the public calls.
  */
-#ifndef JD_RECORDER_H
-#define JD_RECORDER_H
+#ifndef JD_EMITTER_RECORDER_H
+#define JD_EMITTER_RECORDER_H
 
 #include "emitter/blob.h"
 #include "emitter/observer.h"

@@ -1,6 +1,6 @@
 /* The words of $JITDUMP. */
-#ifndef JD_SETTINGS_H
-#define JD_SETTINGS_H
+#ifndef JD_EMITTER_SETTINGS_H
+#define JD_EMITTER_SETTINGS_H
 
 #include "base/words.h"
 #include "include/jitdump.h"

@@ -2,8 +2,8 @@
  * The setting "fast": a shared mapping over the end of a file. What is copied into it is in the
  * page cache at once, so it survives SIGKILL. The file runs ahead of its data with zeros.
  */
-#ifndef JD_WINDOW_H
-#define JD_WINDOW_H
+#ifndef JD_EMITTER_WINDOW_H
+#define JD_EMITTER_WINDOW_H
 
 #include "emitter/file.h"
 

@@ -4,8 +4,8 @@
  * are kept in memory: decoding points into the bytes and never allocates, so a signal handler may
  * do it.
  */
-#ifndef JD_BLOCK_H
-#define JD_BLOCK_H
+#ifndef JD_FORMAT_BLOCK_H
+#define JD_FORMAT_BLOCK_H
 
 #include "base/buffer.h"
 #include "base/cursor.h"

@@ -1,6 +1,6 @@
 /* The numbers that DWARF and the LSB assign in call frame information. */
-#ifndef JD_DWARF_H
-#define JD_DWARF_H
+#ifndef JD_FORMAT_DWARF_H
+#define JD_FORMAT_DWARF_H
 
 enum jd_pointer_encoding {
 	JD_PE_ABSPTR = 0x00,

@@ -1,6 +1,6 @@
 /* The container of DWARF call frame information: .eh_frame and .debug_frame. */
-#ifndef JD_EH_FRAME_H
-#define JD_EH_FRAME_H
+#ifndef JD_FORMAT_EH_FRAME_H
+#define JD_FORMAT_EH_FRAME_H
 
 #include "base/buffer.h"
 

@@ -1,6 +1,6 @@
 /* An IR listing: for each blob a line with its symbol, then a line for each op. */
-#ifndef JD_LISTING_H
-#define JD_LISTING_H
+#ifndef JD_FORMAT_LISTING_H
+#define JD_FORMAT_LISTING_H
 
 #include "base/buffer.h"
 

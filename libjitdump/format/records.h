@@ -3,8 +3,8 @@
  * byte order. Records follow each other with no padding, so these structs are copied, never
  * pointed at a file's bytes. docs/formats.md has the rules that the layout does not show.
  */
-#ifndef JD_RECORDS_H
-#define JD_RECORDS_H
+#ifndef JD_FORMAT_RECORDS_H
+#define JD_FORMAT_RECORDS_H
 
 #include "base/base.h"
 

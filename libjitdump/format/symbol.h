@@ -1,6 +1,6 @@
 /* A blob's name in a map, a load record or a symbol table. */
-#ifndef JD_SYMBOL_H
-#define JD_SYMBOL_H
+#ifndef JD_FORMAT_SYMBOL_H
+#define JD_FORMAT_SYMBOL_H
 
 #include "format/block.h"
 

@@ -6,7 +6,7 @@
  *   profiler sampling        percent slower at 1 kHz, slice by slice: an empty handler, the sampler
  */
 #include "base/host.h"
-#include "sampler/timers.h"
+#include "profiler/sampler/timers.h"
 
 #include <dlfcn.h>
 #include <err.h>

@@ -70,7 +70,7 @@ test_every_line_of_the_guides_code_is_in_an_example() {
 
 test_the_emitter_compiles_with_only_an_include_path() {
 	mkdir libjitdump
-	cp -r "$ROOT"/libjitdump/{base,emitter,format,table,include} libjitdump
+	cp -r "$ROOT"/libjitdump/{base,emitter,format,include} libjitdump
 	eval "$(sed -n 's/^    \(cc -c -Ilibjitdump .*\)/\1/p' "$ROOT/docs/guide.md")"
 	cc -Ilibjitdump/include -o example -x c - -x none ./*.o <<-END
 		#include <jitdump.h>

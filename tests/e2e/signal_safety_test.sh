@@ -46,7 +46,7 @@ test_signal_path_calls_only_safe_functions() {
 
 test_an_indirect_allocation_would_be_noticed() {
 	need ld nm objcopy
-	outside_calls "$BUILD/obj/libjitdump/live/blobs.o" >calls
+	outside_calls "$BUILD/obj/libjitdump/profiler/live/blobs.o" >calls
 	unsafe_among calls >unsafe
 	assert_match '^malloc$' unsafe
 }

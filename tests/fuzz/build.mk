@@ -14,7 +14,7 @@ FUZZ_OPTIONS = -max_total_time=$(FUZZ_SECONDS) -timeout=10 -malloc_limit_mb=1024
 
 FUZZ_SUPPORT := $(filter-out %_fuzz.c %/replay.c,$(wildcard tests/fuzz/*.c))
 FUZZ_PARTS := $(BUILD)/obj/tests/fuzz/%_fuzz.o \
-	$(call objects,$(FUZZ_SUPPORT) libjitdump/sampler/settings.c) $(COMMAND_ARCHIVES)
+	$(call objects,$(FUZZ_SUPPORT) libjitdump/profiler/sampler/settings.c) $(COMMAND_ARCHIVES)
 FUZZ_LIBS := -Wl,--wrap=open,--wrap=stat,--wrap=access,--wrap=realpath,--wrap=kernel_symbol \
 	$(COMMAND_LIBS)
 

@@ -1,7 +1,7 @@
 /* Call frame information, in each container and for each machine: summarised, then unwound. */
 #include "fuzz.h"
 
-#include "unwind/summariser.h"
+#include "analysis/unwind/summariser.h"
 
 #define CODE_SIZE 4096
 

@@ -1,7 +1,7 @@
 /* A jitdump: read, checked, shown, and used to name a recording. */
 #include "fuzz.h"
 
-#include "show/show.h"
+#include "commands/show/show.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "profile/writers.h"
-#include "query/collect.h"
+#include "analysis/render/writers.h"
+#include "replay/collect.h"
 
 void exercise_recording(const char *path)
 {

@@ -1,11 +1,11 @@
 #include "fuzz.h"
 
-#include "check/check.h"
-#include "check/output.h"
-#include "code/position.h"
-#include "dumps/digest.h"
-#include "unwind/summariser.h"
-#include "unwind/unwinder.h"
+#include "analysis/code/position.h"
+#include "analysis/unwind/summariser.h"
+#include "analysis/unwind/unwinder.h"
+#include "commands/check/check.h"
+#include "commands/check/output.h"
+#include "readers/dumps/digest.h"
 
 static void exercise_tables(const struct jd_code *code)
 {

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "unwind/unwinder.h"
+#include "analysis/unwind/unwinder.h"
 
 #define STACK_START 0x7000
 #define MAX_WALKS 64

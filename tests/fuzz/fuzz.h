@@ -3,9 +3,9 @@
 #ifndef FUZZ_FUZZ_H
 #define FUZZ_FUZZ_H
 
-#include "dumps/source.h"
-#include "unwind/table.h"
+#include "analysis/unwind/table.h"
 #include "base/arch.h"
+#include "readers/dumps/source.h"
 
 #undef NDEBUG
 #include <assert.h>

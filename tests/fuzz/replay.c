@@ -1,7 +1,7 @@
 /* Stands in for libFuzzer: gives the target each file that is named, and says which first. */
 #include "fuzz.h"
 
-#include "dumps/window.h"
+#include "readers/dumps/window.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "emitter/settings.h"
-#include "sampler/settings.h"
+#include "profiler/sampler/settings.h"
 
 static bool is_within(struct jd_word word, const char *spec)
 {

@@ -2,7 +2,7 @@
 #ifndef TESTS_CFI_TEXT_H
 #define TESTS_CFI_TEXT_H
 
-#include "unwind/summariser.h"
+#include "analysis/unwind/summariser.h"
 
 /* Appends bytes such as "0c 07 08". */
 void put_hex_bytes(struct jd_buffer *out, const char *hex);

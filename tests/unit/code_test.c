@@ -1,4 +1,4 @@
-#include "code/code.h"
+#include "analysis/code/code.h"
 #include "suite.h"
 
 #define STRINGS "callee\0other.js\0add"

@@ -1,5 +1,5 @@
 /* A clean dump and a clean map, spoilt in one way at a time, must give just that finding. */
-#include "check/check.h"
+#include "commands/check/check.h"
 #include "format/block.h"
 #include "format/records.h"
 #include "host.h"

@@ -1,7 +1,7 @@
 /* One story, written with each fault in turn, must read as it does when written cleanly. */
-#include "dumps/source.h"
 #include "format/records.h"
 #include "host.h"
+#include "readers/dumps/source.h"
 
 #include <stdio.h>
 #include <unistd.h>

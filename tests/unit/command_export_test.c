@@ -1,7 +1,7 @@
 /* What no recording in the end-to-end tests gives the Gecko and pprof writers. */
 #include "suite.h"
 
-#include "profile/writers.h"
+#include "analysis/render/writers.h"
 
 #include <zlib.h>
 

@@ -1,9 +1,9 @@
 /* Images are read back through libdw, and through addr2line as perf does it. */
 #include "suite.h"
 
-#include "cli/memory.h"
-#include "images/build_id_cache.h"
-#include "images/image.h"
+#include "commands/inject/image.h"
+#include "readers/native/build_id_cache.h"
+#include "support/memory.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>

@@ -1,5 +1,5 @@
-#include "dumps/source.h"
 #include "host.h"
+#include "readers/dumps/source.h"
 
 #include <sys/stat.h>
 

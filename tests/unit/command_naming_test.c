@@ -1,4 +1,4 @@
-#include "dumps/naming.h"
+#include "readers/dumps/naming.h"
 #include "suite.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Real compilers make the files, and binutils says what is in them. */
-#include "cli/memory.h"
+#include "analysis/symbols/object.h"
 #include "host.h"
-#include "images/build_id_cache.h"
-#include "native/native.h"
-#include "object/object.h"
+#include "readers/native/build_id_cache.h"
+#include "readers/native/native.h"
+#include "support/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>

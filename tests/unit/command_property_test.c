@@ -6,7 +6,7 @@
 #include "host.h"
 #include "jitdump.h"
 #include "jitdump_profiler.h"
-#include "machine/stack.h"
+#include "replay/stack.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "suite.h"
 
-#include "table/range_map.h"
+#include "base/range_map.h"
 
 #define SPACE 20000
 #define VALUES 4096

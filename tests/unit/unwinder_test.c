@@ -1,6 +1,6 @@
 #include "suite.h"
 
-#include "unwind/unwinder.h"
+#include "analysis/unwind/unwinder.h"
 
 #define STACK 0x7000
 #define WORDS 64

@@ -1,5 +1,5 @@
 # Everything but main() is an archive, so that the unit tests can link its parts.
-COMMAND_SOURCES := $(wildcard tools/jitdump/*/*.c)
+COMMAND_SOURCES := $(wildcard tools/jitdump/*/*.c tools/jitdump/*/*/*.c)
 COMMAND_ARCHIVES := $(BUILD)/lib/libcommand.a $(ANALYSIS) $(EMITTER)
 COMMAND_LIBS := -ldw -lelf -lzstd -lz -lcapstone -liberty
 

@@ -1,7 +1,7 @@
-#include "cli/commands.h"
-#include "cli/memory.h"
-#include "cli/messages.h"
+#include "commands/commands.h"
 #include "jitdump.h"
+#include "support/memory.h"
+#include "support/messages.h"
 
 static const struct command {
 	const char *name;

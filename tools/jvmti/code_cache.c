@@ -1,6 +1,6 @@
 #include "code_cache.h"
 
-#include "table/range_map.h"
+#include "base/range_map.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 #include "methods.h"
 
 #include "names.h"
-#include "table/range_map.h"
+#include "base/range_map.h"
 
 #include <stdlib.h>
 #include <string.h>

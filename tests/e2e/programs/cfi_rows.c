@@ -3,7 +3,7 @@
  *        cfi_rows FILE --compare       and holds it against `readelf --debug-dump=frames-interp`
  *                                      on stdin, at the first and last byte of every row
  */
-#include "object/object.h"
+#include "analysis/symbols/object.h"
 
 #include <err.h>
 #include <inttypes.h>

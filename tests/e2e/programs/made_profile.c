@@ -4,7 +4,7 @@
  * Writes a profile that would be slow or impossible to record. Each line of input is one sample:
  * its weight, then a tier and a name for each frame from the outermost, all parted by tabs.
  */
-#include "profile/writers.h"
+#include "analysis/render/writers.h"
 
 #include <err.h>
 

@@ -1,0 +1,209 @@
+#include "analysis/profile/profile.h"
+
+#include "base/text.h"
+#include "format/symbol.h"
+
+#define MINIFIED_COLUMN 120
+
+static const char *const category_names[] = {
+	[JD_CATEGORY_JIT] = "JIT",         [JD_CATEGORY_LABEL] = "Interpreter",
+	[JD_CATEGORY_NATIVE] = "Native",   [JD_CATEGORY_KERNEL] = "Kernel",
+	[JD_CATEGORY_UNKNOWN] = "Unknown",
+};
+
+void jd_profile_init(struct jd_profile *profile)
+{
+	*profile = (struct jd_profile){
+		.functions = JD_SET(struct jd_function_key, struct jd_profile_function),
+		.frames = JD_SET(struct jd_profile_frame, struct jd_profile_frame),
+		.stacks = JD_SET(struct jd_stack_key, struct jd_profile_stack),
+		.threads = JD_SET(struct jd_thread_key, struct jd_profile_thread),
+	};
+	profile->failed = jd_strings_add(&profile->strings, "", 0) != JD_EMPTY_STRING;
+}
+
+void jd_profile_deinit(struct jd_profile *profile)
+{
+	for (uint32_t id = 0; id < profile->threads.count; id++) {
+		jd_buffer_deinit(&jd_profile_thread(profile, id)->samples);
+		jd_buffer_deinit(&jd_profile_thread(profile, id)->markers);
+	}
+	jd_strings_deinit(&profile->strings);
+	jd_set_deinit(&profile->functions);
+	jd_set_deinit(&profile->frames);
+	jd_set_deinit(&profile->stacks);
+	jd_set_deinit(&profile->threads);
+	jd_buffer_deinit(&profile->scratch);
+}
+
+static uint32_t checked(struct jd_profile *profile, uint32_t id)
+{
+	profile->failed |= id == JD_NONE;
+	return id;
+}
+
+typedef uint32_t string_finder(struct jd_strings *strings, const char *text, size_t length);
+
+static uint32_t find_only(struct jd_strings *strings, const char *text, size_t length)
+{
+	return jd_strings_find(strings, text, length);
+}
+
+static uint32_t printable_id(struct jd_profile *profile, const char *text, size_t length,
+			     string_finder *find)
+{
+	struct jd_buffer *clean = &profile->scratch;
+
+	if (!length)
+		return JD_EMPTY_STRING;
+	clean->size = 0;
+	jd_put_printable(clean, text, length, JD_MAX_SYMBOL_NAME);
+	return clean->failed ? JD_NONE : find(&profile->strings, (char *)clean->data, clean->size);
+}
+
+static uint32_t add_text(struct jd_profile *profile, const char *text, size_t length)
+{
+	return checked(profile, printable_id(profile, text, length, jd_strings_add));
+}
+
+uint32_t jd_profile_add_string(struct jd_profile *profile, const char *text)
+{
+	return add_text(profile, text, text ? strlen(text) : 0);
+}
+
+uint32_t jd_profile_add_stack(struct jd_profile *profile, uint32_t prefix, uint32_t frame)
+{
+	return checked(profile,
+		       jd_set_add(&profile->stacks, &(struct jd_stack_key){ prefix, frame }));
+}
+
+uint32_t jd_profile_add_thread(struct jd_profile *profile, uint32_t pid, uint32_t tid)
+{
+	return checked(profile, jd_set_add(&profile->threads, &(struct jd_thread_key){ pid, tid }));
+}
+
+/* Inlinees have no column. It stays only where minified code needs it to tell functions apart. */
+static bool needs_column(const struct jd_function *function)
+{
+	return !function->name[0] || function->column > MINIFIED_COLUMN;
+}
+
+static struct jd_function_key key_of(struct jd_profile *profile, const struct jd_function *function,
+				     string_finder *find)
+{
+	const char *name = function->name[0] ? function->name : JD_ANONYMOUS_NAME;
+
+	return (struct jd_function_key){
+		.name = printable_id(profile, name, strlen(name), find),
+		.file = printable_id(profile, function->file, strlen(function->file), find),
+		.line = function->line,
+		.column = needs_column(function) ? function->column : 0,
+	};
+}
+
+uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_function *function,
+				 const char *module)
+{
+	struct jd_function_key key = key_of(profile, function, jd_strings_add);
+
+	key.module = jd_profile_add_string(profile, module);
+	profile->failed |= key.name == JD_NONE || key.file == JD_NONE;
+	return checked(profile, jd_set_add(&profile->functions, &key));
+}
+
+uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function)
+{
+	struct jd_function_key key = key_of(profile, function, find_only);
+
+	return jd_set_find(&profile->functions, &key);
+}
+
+uint32_t jd_profile_add_frame(struct jd_profile *profile, enum jd_category category,
+			      const struct jd_function *function, const char *module,
+			      const struct jd_position *position, uint32_t inline_depth,
+			      const char *op)
+{
+	const char *opcode = op ? op + strspn(op, " \t") : "";
+	struct jd_profile_frame frame = {
+		.owner = function->owner,
+		.function = jd_profile_add_function(profile, function, module),
+		.tier = jd_profile_add_string(
+			profile, function->tier[0] ? function->tier : category_names[category]),
+		.file = jd_profile_add_string(profile, position->file),
+		.line = position->line,
+		.column = position->column,
+		.opcode = add_text(profile, opcode, strcspn(opcode, " \t\n")),
+		.inline_depth = inline_depth,
+		.category = category,
+	};
+
+	return checked(profile, jd_set_add(&profile->frames, &frame));
+}
+
+static void take_in(struct jd_profile *profile, uint64_t start, uint64_t end)
+{
+	profile->start_time = profile->end_time ? jd_min(profile->start_time, start) : start;
+	profile->end_time = jd_max(profile->end_time, end);
+}
+
+static void append(struct jd_profile *profile, struct jd_buffer *items, const void *item,
+		   size_t size)
+{
+	jd_put(items, item, size);
+	profile->failed |= items->failed;
+}
+
+void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
+			   uint32_t stack, uint64_t weight)
+{
+	struct jd_profile_sample sample = { time, stack };
+
+	if (profile->failed)
+		return;
+	jd_profile_stack(profile, stack)->samples++;
+	jd_profile_stack(profile, stack)->weight += weight;
+	profile->samples++;
+	profile->weight += weight;
+	take_in(profile, time, time);
+	if (profile->has_timeline)
+		append(profile, &jd_profile_thread(profile, thread)->samples, &sample,
+		       sizeof(sample));
+}
+
+void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t start,
+			   uint64_t end, const char *name, const char *text)
+{
+	if (!profile->has_timeline)
+		return;
+
+	struct jd_profile_marker marker = { start, end, jd_profile_add_string(profile, name),
+					    jd_profile_add_string(profile, text) };
+
+	if (profile->failed)
+		return;
+	take_in(profile, start, end);
+	append(profile, &jd_profile_thread(profile, thread)->markers, &marker, sizeof(marker));
+}
+
+/* Samples and markers both begin with their time. */
+
+static void sort_by_time(struct jd_buffer *items, size_t item_size)
+{
+	for (size_t at = item_size; at < items->size; at += item_size) {
+		if (jd_compare_first_u64(items->data + at - item_size, items->data + at) > 0) {
+			qsort(items->data, items->size / item_size, item_size,
+			      jd_compare_first_u64);
+			return;
+		}
+	}
+}
+
+void jd_profile_sort_timeline(struct jd_profile *profile)
+{
+	for (uint32_t id = 0; id < profile->threads.count; id++) {
+		sort_by_time(&jd_profile_thread(profile, id)->samples,
+			     sizeof(struct jd_profile_sample));
+		sort_by_time(&jd_profile_thread(profile, id)->markers,
+			     sizeof(struct jd_profile_marker));
+	}
+}

@@ -1,0 +1,151 @@
+/*
+ * The profile model, behind every report and export: unique strings, functions, frames, and stacks
+ * as a prefix plus a frame. All are referred to by dense ids.
+ *
+ * Running out of memory is sticky: a function then returns JD_NONE or does nothing, accepts
+ * JD_NONE as any id, and sets `failed`. A profile that has failed is not to be read.
+ */
+#ifndef JD_PROFILE_PROFILE_H
+#define JD_PROFILE_PROFILE_H
+
+#include "analysis/code/position.h"
+#include "base/set.h"
+
+/* Every string is one printable line of valid UTF-8. This one is "". */
+#define JD_EMPTY_STRING 0
+
+#define JD_COMPILATION_MARKER "Compilation"
+
+enum jd_category {
+	JD_CATEGORY_JIT,
+	JD_CATEGORY_LABEL, /* pushed by an interpreter */
+	JD_CATEGORY_NATIVE,
+	JD_CATEGORY_KERNEL,
+	JD_CATEGORY_UNKNOWN,
+};
+
+/* One for all its tiers, compilations and inlined copies. */
+struct jd_function_key {
+	uint32_t name;               /* never empty */
+	uint32_t file, line, column; /* where it is defined, if known */
+	uint32_t module;             /* the path of a native function's file */
+};
+
+struct jd_profile_function {
+	struct jd_function_key key;
+	uint32_t compilations; /* sampled or not; 0 if unknown or only ever inlined */
+};
+
+struct jd_profile_frame {
+	uint64_t owner;
+	uint32_t function;
+	uint32_t tier; /* never empty: outside JIT code it is the category's name, such as "Native"
+			*/
+	uint32_t file, line, column;
+	uint32_t opcode;       /* the first word of the op; only in a stack's innermost frame */
+	uint32_t inline_depth; /* 0 in a physical frame */
+	uint32_t category;
+};
+
+struct jd_stack_key {
+	uint32_t prefix; /* the caller's stack, which has a lower id, or JD_NONE */
+	uint32_t frame;
+};
+
+struct jd_profile_stack {
+	struct jd_stack_key key;
+	uint64_t samples, weight; /* of the samples that have exactly this stack */
+};
+
+/* Times are in nanoseconds, on any one clock. */
+struct jd_profile_sample {
+	uint64_t time;
+	uint32_t stack;
+};
+
+struct jd_profile_marker {
+	uint64_t start, end; /* equal for an instant */
+	uint32_t name, text;
+};
+
+struct jd_thread_key {
+	uint32_t pid, tid;
+};
+
+struct jd_profile_thread {
+	struct jd_thread_key key;
+	uint32_t name, process_name;
+	struct jd_buffer samples, markers; /* of the structs above, by time; only with a timeline */
+};
+
+struct jd_profile {
+	struct jd_strings strings;
+	struct jd_set functions, frames, stacks, threads;
+	struct jd_buffer scratch;
+	uint32_t title, event; /* strings: "minijit hot.mj", "cpu-clock" */
+	bool weight_is_time;   /* nanoseconds; else a count of events */
+	bool has_timeline;     /* set it before the first sample */
+	bool failed;
+	uint64_t samples, weight, lost_samples;
+	uint64_t start_time, end_time; /* they take in every sample and marker */
+	uint64_t wall_clock_offset;    /* added to a time, gives the wall clock; 0 if unknown */
+};
+
+void jd_profile_init(struct jd_profile *profile);
+void jd_profile_deinit(struct jd_profile *profile);
+
+uint32_t jd_profile_add_string(struct jd_profile *profile, const char *text);
+uint32_t jd_profile_add_stack(struct jd_profile *profile, uint32_t prefix, uint32_t frame);
+uint32_t jd_profile_add_thread(struct jd_profile *profile, uint32_t pid, uint32_t tid);
+
+/* module is NULL but for native code. The function's tier and owner are not part of it. */
+uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_function *function,
+				 const char *module);
+
+/* A JIT function, or JD_NONE. */
+uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function);
+
+/* With no tier, the frame gets its category's name. op is the op's whole text, or NULL. */
+uint32_t jd_profile_add_frame(struct jd_profile *profile, enum jd_category category,
+			      const struct jd_function *function, const char *module,
+			      const struct jd_position *position, uint32_t inline_depth,
+			      const char *op);
+
+void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
+			   uint32_t stack, uint64_t weight);
+void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t start,
+			   uint64_t end, const char *name, const char *text);
+
+/* For samples and markers that were not added in order. */
+void jd_profile_sort_timeline(struct jd_profile *profile);
+
+static inline const char *jd_profile_string(const struct jd_profile *profile, uint32_t id)
+{
+	return jd_string(&profile->strings, id);
+}
+
+static inline struct jd_profile_function *jd_profile_function(const struct jd_profile *profile,
+							      uint32_t id)
+{
+	return jd_set_item(&profile->functions, id);
+}
+
+static inline const struct jd_profile_frame *jd_profile_frame(const struct jd_profile *profile,
+							      uint32_t id)
+{
+	return jd_set_item(&profile->frames, id);
+}
+
+static inline struct jd_profile_stack *jd_profile_stack(const struct jd_profile *profile,
+							uint32_t id)
+{
+	return jd_set_item(&profile->stacks, id);
+}
+
+static inline struct jd_profile_thread *jd_profile_thread(const struct jd_profile *profile,
+							  uint32_t id)
+{
+	return jd_set_item(&profile->threads, id);
+}
+
+#endif

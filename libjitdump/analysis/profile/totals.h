@@ -1,0 +1,37 @@
+/* Self and total time per function, tier, source line or opcode. */
+#ifndef JD_PROFILE_TOTALS_H
+#define JD_PROFILE_TOTALS_H
+
+#include "analysis/profile/profile.h"
+
+enum jd_grouping { JD_BY_FUNCTION, JD_BY_TIER, JD_BY_LINE, JD_BY_OPCODE };
+
+struct jd_amount {
+	uint64_t samples, weight;
+};
+
+/* What the grouping does not tell apart is 0. A line's key has its function too. */
+struct jd_row_key {
+	uint32_t function, file, line, opcode, tier;
+};
+
+/* A sample counts once towards a total, however often the row recurs in its stack. */
+struct jd_row {
+	struct jd_row_key key;
+	struct jd_amount self, total;
+	const struct jd_row *tiers; /* the row's share of each tier, in the order of rows */
+	uint32_t tier_count;
+};
+
+/* Rows go by self weight, then total weight, then name: never by the order of the samples. */
+struct jd_totals {
+	struct jd_row *rows, *parts;
+	uint32_t count;
+};
+
+/* 0 or -ENOMEM, which leaves nothing to release. It visits each stack once. */
+int jd_totals_init(struct jd_totals *totals, const struct jd_profile *profile,
+		   enum jd_grouping grouping);
+void jd_totals_deinit(struct jd_totals *totals);
+
+#endif

@@ -1,0 +1,376 @@
+/*
+ * A flame graph that is whole without its script, as in an <img>. Callees hang below their callers,
+ * so that one rare deep stack does not push the rest off the first screen.
+ */
+#include "analysis/profile/call_tree.h"
+#include "analysis/render/svg_page.h"
+#include "analysis/render/writers.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* In pixels. */
+enum { WIDTH = 1000, MARGIN = 12, GRAPH_WIDTH = WIDTH - 2 * MARGIN, PADDING = 4 };
+enum { ROW = 20, BASELINE = 14, HEADING_Y = 26, SUMMARY_Y = 46, LEGEND_Y = 58, SWATCH = 12 };
+/* In hundredths of a pixel: printf would write a fraction in the host's locale. */
+enum { PIXEL = 100, CHARACTER = 725 };
+/* In columns of text. */
+enum { MAX_HEADING = 75, MAX_NAME = 200, MAX_TIER = 32 };
+/* With MAX_NAME, these bound the file's size. */
+enum { MAX_BOXES = 10000, MAX_DEPTH = 2000, MAX_LEGEND = 16 };
+enum { NEUTRAL_RGB = 0xd8dee4 };
+
+#define HUNDREDTHS "%u.%02u"
+#define SPLIT(hundredths) (unsigned)((hundredths) / 100), (unsigned)((hundredths) % 100)
+
+struct tier {
+	uint32_t name;
+	bool is_used;
+	uint64_t self_weight;
+};
+
+struct graph {
+	const struct jd_profile *profile;
+	FILE *out;
+	struct jd_call_tree tree;
+	const struct jd_colour **colours;
+	struct tier *tiers; /* heaviest first */
+	uint32_t tier_count;
+	uint64_t *next_start; /* per depth */
+	uint64_t least_weight;
+	uint32_t boxes, depth; /* of what is drawn */
+	bool has_inlined;
+};
+
+static unsigned scaled(const struct graph *graph, uint64_t weight, unsigned whole)
+{
+	uint64_t total = graph->tree.nodes[0].total_weight;
+
+	return total ? (unsigned)((double)weight / (double)total * whole + 0.5) : 0;
+}
+
+/* In hundredths of a percent. */
+static unsigned share(const struct graph *graph, uint64_t weight)
+{
+	return scaled(graph, weight, 100 * 100);
+}
+
+/* From U+3000 on, most characters are wide. */
+static size_t columns_of_byte(uint8_t byte)
+{
+	return byte >= 0xe3 ? 2 : (byte & 0xc0) != 0x80;
+}
+
+static size_t columns_of(const char *text)
+{
+	size_t columns = 0;
+
+	for (; *text; text++)
+		columns += columns_of_byte(*text);
+	return columns;
+}
+
+/* The profile's strings have no control characters, but XML forbids U+FFFE and U+FFFF too. */
+static void write_character(FILE *out, const char *text, size_t length)
+{
+	if (*text == '<')
+		fputs("&lt;", out);
+	else if (*text == '>')
+		fputs("&gt;", out);
+	else if (*text == '&')
+		fputs("&amp;", out);
+	else if (!strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3))
+		fputs("&#xfffd;", out);
+	else
+		fwrite(text, 1, length, out);
+}
+
+/* For an element's content, not for an attribute. */
+static void write_text(FILE *out, const char *text, size_t room)
+{
+	bool is_cut = columns_of(text) > room;
+
+	if (is_cut && room < 3)
+		return;
+	room -= is_cut;
+	for (size_t size = strlen(text); size && columns_of_byte(*text) <= room;) {
+		size_t length = jd_max(jd_utf8_length(text, size), 1);
+
+		write_character(out, text, length);
+		room -= columns_of_byte(*text);
+		text += length;
+		size -= length;
+	}
+	if (is_cut)
+		fputs("&#x2026;", out);
+}
+
+static bool is_drawn(const struct graph *graph, const struct jd_call_node *node)
+{
+	return node->total_weight >= graph->least_weight && node->depth <= MAX_DEPTH;
+}
+
+/* Leaves out ever wider boxes until few enough remain. */
+static void choose_boxes(struct graph *graph)
+{
+	for (;; graph->least_weight += graph->least_weight / 2 + 1) {
+		graph->boxes = graph->depth = 0;
+		graph->has_inlined = false;
+		for (uint32_t id = 0; id < graph->tree.count;) {
+			const struct jd_call_node *node = &graph->tree.nodes[id];
+
+			if (!is_drawn(graph, node)) {
+				id = node->end;
+				continue;
+			}
+			graph->boxes++;
+			graph->depth = jd_max(graph->depth, node->depth);
+			graph->has_inlined |= node->is_inlined;
+			id++;
+		}
+		if (graph->boxes <= MAX_BOXES)
+			return;
+	}
+}
+
+static int compare_tiers(const void *left, const void *right)
+{
+	const struct tier *a = left, *b = right;
+	int order = jd_compare(b->self_weight, a->self_weight);
+
+	return order ? order : jd_compare(a->name, b->name);
+}
+
+static void rank_tiers(struct graph *graph)
+{
+	for (uint32_t id = 1; id < graph->tree.count; id++) {
+		const struct jd_call_node *node = &graph->tree.nodes[id];
+		struct tier *tier = &graph->tiers[node->tier];
+
+		*tier = (struct tier){ node->tier, true, tier->self_weight + node->self_weight };
+	}
+	for (uint32_t id = 0; id < graph->profile->strings.set.count; id++) {
+		if (graph->tiers[id].is_used)
+			graph->tiers[graph->tier_count++] = graph->tiers[id];
+	}
+	qsort(graph->tiers, graph->tier_count, sizeof(*graph->tiers), compare_tiers);
+}
+
+/* With no out, it only measures. */
+struct legend {
+	FILE *out;
+	unsigned x, y;
+};
+
+static void add_key(struct legend *legend, const char *class, uint32_t rgb, const char *name,
+		    const char *suffix)
+{
+	size_t columns = jd_min(columns_of(name), MAX_TIER) + strlen(suffix);
+	unsigned width = SWATCH + 2 * PADDING + columns * CHARACTER / PIXEL;
+
+	if (legend->x + width > WIDTH - MARGIN) {
+		legend->x = MARGIN;
+		legend->y += ROW;
+	}
+	if (legend->out) {
+		fprintf(legend->out,
+			"<g class='%s'><rect x='%u' y='%u' width='%d' height='%d' rx='2' "
+			"fill='#%06x'/><text x='%u' y='%u'>",
+			class, legend->x, legend->y + PADDING, SWATCH, SWATCH, rgb,
+			legend->x + SWATCH + PADDING + 1, legend->y + BASELINE);
+		write_text(legend->out, name, MAX_TIER);
+		fprintf(legend->out, "%s</text></g>\n", suffix);
+	}
+	legend->x += width + 2 * SWATCH;
+}
+
+static void add_tier_key(const struct graph *graph, struct legend *legend, uint32_t rgb,
+			 const char *name, uint64_t weight)
+{
+	char suffix[32];
+
+	snprintf(suffix, sizeof(suffix), " " HUNDREDTHS "%%", SPLIT(share(graph, weight)));
+	add_key(legend, "tier", rgb, name, suffix);
+}
+
+/* Returns where it ends. */
+static unsigned lay_out_legend(const struct graph *graph, FILE *out)
+{
+	struct legend legend = { out, MARGIN, LEGEND_Y };
+	uint64_t rest = graph->tree.nodes[0].total_weight;
+
+	for (uint32_t i = 0; i < graph->tier_count && i < MAX_LEGEND; i++) {
+		const struct tier *tier = &graph->tiers[i];
+
+		add_tier_key(graph, &legend, graph->colours[tier->name]->rgb,
+			     jd_profile_string(graph->profile, tier->name), tier->self_weight);
+		rest -= tier->self_weight;
+	}
+	if (graph->tier_count > MAX_LEGEND)
+		add_tier_key(graph, &legend, NEUTRAL_RGB, "other tiers", rest);
+	if (graph->has_inlined)
+		add_key(&legend, "inlined", NEUTRAL_RGB, "inlined", "");
+	return legend.y + ROW;
+}
+
+static void write_summary(const struct graph *graph)
+{
+	const struct jd_profile *profile = graph->profile;
+	FILE *out = graph->out;
+
+	fprintf(out, "<text id='summary' class='note' x='%d' y='%d'>%" PRIu64 " samples", MARGIN,
+		SUMMARY_Y, profile->samples);
+	if (profile->event != JD_EMPTY_STRING) {
+		fputs(" of ", out);
+		write_text(out, jd_profile_string(profile, profile->event), MAX_TIER);
+	}
+	if (profile->weight_is_time)
+		fprintf(out, ", %" PRIu64 " ms", profile->weight / (JD_NS_PER_SECOND / 1000));
+	if (profile->lost_samples)
+		fprintf(out, "; %" PRIu64 " lost", profile->lost_samples);
+	if (graph->boxes < graph->tree.count)
+		fprintf(out, "; %u frames too narrow or deep to draw",
+			graph->tree.count - graph->boxes);
+	fputs("; self time by tier:</text>\n", out);
+}
+
+static void write_header(const struct graph *graph, unsigned height)
+{
+	const char *title = jd_profile_string(graph->profile, graph->profile->title);
+	FILE *out = graph->out;
+
+	fprintf(out,
+		"<?xml version='1.0' encoding='UTF-8'?>\n"
+		"<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %u' width='100%%'>\n%s"
+		"<rect width='%d' height='%u' fill='#fff'/>\n<text id='heading' x='%d' y='%d'>",
+		WIDTH, height, jd_svg_style, WIDTH, height, MARGIN, HEADING_Y);
+	write_text(out, *title ? title : "Flame graph", MAX_HEADING);
+	fprintf(out,
+		"</text>\n<g text-anchor='end'>"
+		"<text id='reset' class='button' x='%d' y='%d'/>"
+		"<text id='search' class='button' x='%d' y='%d'/></g>\n",
+		WIDTH - MARGIN - 18 * CHARACTER / PIXEL, HEADING_Y, WIDTH - MARGIN, HEADING_Y);
+	write_summary(graph);
+	lay_out_legend(graph, out);
+}
+
+/* A flame graph gets passed around, so it names only the end of a path. */
+static const char *last_parts(const char *path, int parts)
+{
+	const char *start = path + strlen(path);
+
+	while (start > path && (start[-1] != '/' || --parts))
+		start--;
+	return start;
+}
+
+static void write_origin(const struct graph *graph, const struct jd_call_node *node)
+{
+	const struct jd_profile *profile = graph->profile;
+	const struct jd_function_key *function = &jd_profile_function(profile, node->function)->key;
+	FILE *out = graph->out;
+
+	fputc('\n', out);
+	write_text(out, jd_profile_string(profile, node->tier), MAX_TIER);
+	if (node->is_inlined)
+		fputs(", inlined", out);
+	if (function->file != JD_EMPTY_STRING) {
+		fputs(", ", out);
+		write_text(out, last_parts(jd_profile_string(profile, function->file), 2),
+			   MAX_NAME);
+		if (function->line)
+			fprintf(out, ":%u", function->line);
+	} else if (function->module != JD_EMPTY_STRING) {
+		fputs(", ", out);
+		write_text(out, last_parts(jd_profile_string(profile, function->module), 1),
+			   MAX_NAME);
+	}
+}
+
+static void write_box(const struct graph *graph, const struct jd_call_node *node, uint64_t start,
+		      unsigned y)
+{
+	const char *name = node->depth ? jd_call_name(graph->profile, node) : "all";
+	unsigned x = MARGIN * PIXEL + scaled(graph, start, GRAPH_WIDTH * PIXEL);
+	unsigned width = scaled(graph, node->total_weight, GRAPH_WIDTH * PIXEL);
+	unsigned room = (width - jd_min(width, 2 * PADDING * (uint64_t)PIXEL)) / CHARACTER;
+	FILE *out = graph->out;
+
+	fprintf(out, "<g%s data-start='%" PRIu64 "' data-weight='%" PRIu64 "'><title>",
+		node->is_inlined ? " class='inlined'" : "", start, node->total_weight);
+	write_text(out, name, MAX_NAME);
+	if (node->depth)
+		write_origin(graph, node);
+	fprintf(out,
+		"\ntotal " HUNDREDTHS "%% (%" PRIu64 " samples), self " HUNDREDTHS "%% (%" PRIu64
+		")</title>",
+		SPLIT(share(graph, node->total_weight)), node->total_samples,
+		SPLIT(share(graph, node->self_weight)), node->self_samples);
+	/* The gap keeps neighbours of one colour apart. */
+	width -= width > 2 * PIXEL ? PIXEL : 0;
+	fprintf(out,
+		"<rect x='" HUNDREDTHS "' y='%u' width='" HUNDREDTHS "' height='%d' rx='2' "
+		"fill='#%06x'/><text x='" HUNDREDTHS "' y='%u'>",
+		SPLIT(x), y, SPLIT(width), ROW - 1,
+		node->depth ? graph->colours[node->tier]->rgb : NEUTRAL_RGB,
+		SPLIT(x + PADDING * PIXEL), y + BASELINE);
+	write_text(out, name, room);
+	fputs("</text></g>\n", out);
+}
+
+static void write_boxes(const struct graph *graph, unsigned root_y)
+{
+	fprintf(graph->out,
+		"<g id='frames' data-left='%d' data-width='%d' data-padding='%d' "
+		"data-character='" HUNDREDTHS "'>\n",
+		MARGIN, GRAPH_WIDTH, PADDING, SPLIT(CHARACTER));
+	for (uint32_t id = 0; id < graph->tree.count;) {
+		const struct jd_call_node *node = &graph->tree.nodes[id];
+		uint64_t start = graph->next_start[node->depth];
+
+		graph->next_start[node->depth] += node->total_weight;
+		if (!is_drawn(graph, node)) {
+			id = node->end;
+			continue;
+		}
+		graph->next_start[node->depth + 1] = start;
+		write_box(graph, node, start, root_y + node->depth * ROW);
+		id++;
+	}
+	fputs("</g>\n", graph->out);
+}
+
+static void write_graph(struct graph *graph)
+{
+	unsigned root_y;
+
+	jd_choose_tier_colours(graph->profile, graph->colours);
+	rank_tiers(graph);
+	choose_boxes(graph);
+	root_y = lay_out_legend(graph, NULL) + MARGIN;
+	write_header(graph, root_y + (graph->depth + 1) * ROW + MARGIN);
+	write_boxes(graph, root_y);
+	fprintf(graph->out, "%s</svg>\n", jd_svg_script);
+}
+
+int jd_write_svg(const struct jd_profile *profile, FILE *out)
+{
+	struct graph graph = {
+		.profile = profile,
+		.out = out,
+		.colours = calloc(profile->strings.set.count, sizeof(const struct jd_colour *)),
+		.tiers = calloc(profile->strings.set.count, sizeof(struct tier)),
+		.next_start = calloc(MAX_DEPTH + 2, sizeof(uint64_t)),
+	};
+	int result = -ENOMEM;
+
+	if (graph.colours && graph.tiers && graph.next_start)
+		result = jd_call_tree_init(&graph.tree, profile, JD_CALLS_BY_NAME);
+	if (!result)
+		write_graph(&graph);
+	jd_call_tree_deinit(&graph.tree);
+	free(graph.next_start);
+	free(graph.tiers);
+	free(graph.colours);
+	return result;
+}

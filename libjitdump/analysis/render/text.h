@@ -1,0 +1,33 @@
+/*
+ * A profile as text for people. Shares are of its weight, and what has a total below lowest_share
+ * (0 to 1) is left out. Results are as in writers.h.
+ */
+#ifndef JD_RENDER_TEXT_H
+#define JD_RENDER_TEXT_H
+
+#include "analysis/profile/profile.h"
+#include "analysis/render/table.h"
+
+/* A line or two: the program, the samples, and how many were lost. */
+int jd_write_summary(const struct jd_profile *profile, const struct jd_terminal *terminal,
+		     FILE *out);
+
+int jd_write_tier_table(const struct jd_profile *profile, const struct jd_terminal *terminal,
+			double lowest_share, FILE *out);
+
+/* Callers first. Only a choice of callees indents, and direct recursion is one row. */
+int jd_write_call_tree(const struct jd_profile *profile, const struct jd_terminal *terminal,
+		       double lowest_share, FILE *out);
+
+/* Writes the text as by jd_write_wrapped(), and releases it. */
+int jd_finish_paragraph(struct jd_buffer *text, const struct jd_terminal *terminal, FILE *out);
+
+/* "1 thread", "2 threads" */
+void jd_put_count(struct jd_buffer *buffer, uint64_t count, const char *noun);
+
+static inline bool jd_reaches_share(const struct jd_profile *profile, uint64_t weight, double share)
+{
+	return (double)weight >= share * (double)profile->weight;
+}
+
+#endif

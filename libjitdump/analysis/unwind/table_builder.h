@@ -1,0 +1,48 @@
+/* Collects the rows of a table in address order, and keeps each rule set and expression once. */
+#ifndef JD_UNWIND_TABLE_BUILDER_H
+#define JD_UNWIND_TABLE_BUILDER_H
+
+#include "analysis/unwind/summariser.h"
+#include "base/set.h"
+
+/* The terms after the last are zero. */
+struct jd_expression {
+	uint32_t count;
+	struct jd_term terms[JD_MAX_TERMS];
+};
+
+#define JD_RECENT_RULE_SETS 256
+
+/* Running out of memory is sticky, and shows at the finish. */
+struct jd_table_builder {
+	const struct jd_cfi_log *log;
+	uint64_t start;
+	struct jd_buffer rows;   /* of the layer that is being added */
+	struct jd_buffer layers; /* the rows of those before it, merged */
+	struct jd_buffer terms;
+	struct jd_set rule_sets, expressions;
+	uint32_t recent[JD_RECENT_RULE_SETS]; /* guesses at ids, which spare most hashing */
+	uint32_t damaged_entries;
+	bool failed;
+};
+
+void jd_table_builder_init(struct jd_table_builder *builder, const struct jd_cfi_log *log);
+
+/* Offsets never go down within a layer; a row replaces one at the same offset. NULL starts a gap.
+ */
+void jd_table_add_row(struct jd_table_builder *builder, uint32_t offset,
+		      const struct jd_rule_set *rules);
+
+/* A layer ends in a gap. It shows only in the gaps of the layers before it. */
+void jd_table_end_layer(struct jd_table_builder *builder);
+
+/* Returns the index of its first term. */
+int32_t jd_table_add_expression(struct jd_table_builder *builder,
+				const struct jd_expression *expression);
+
+void jd_table_note_damage(struct jd_table_builder *builder, uint64_t address, const char *problem);
+
+/* Releases the builder. NULL when out of memory. */
+struct jd_unwind_table *jd_table_builder_finish(struct jd_table_builder *builder);
+
+#endif

@@ -1,0 +1,225 @@
+#include "profiler/live/libraries.h"
+
+#include "analysis/symbols/object.h"
+#include "base/cursor.h"
+#include "base/host.h"
+#include "base/set.h"
+#include "format/dwarf.h"
+#include "profiler/live/index.h"
+
+#include <limits.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define MAX_NOTES 512
+
+struct refresh {
+	struct jd_set loaded; /* of regions */
+	bool is_first, is_unchanged;
+	int error;
+};
+
+/* Walks hand these out, so they are never freed. */
+static struct jd_strings paths;
+static unsigned long long known_changes;
+static uint64_t last_look;
+
+static const char *path_of(const struct dl_phdr_info *info, uint64_t start)
+{
+	char resolved[PATH_MAX];
+	const char *path = info->dlpi_name ? info->dlpi_name : "";
+	uint64_t vdso = getauxval(AT_SYSINFO_EHDR);
+
+	if (vdso && start - vdso < (uint64_t)getpagesize())
+		path = JD_VDSO_NAME;
+	else if (path[0] != '/' && realpath(path[0] ? path : "/proc/self/exe", resolved))
+		path = resolved;
+
+	uint32_t id = jd_strings_add(&paths, path, strlen(path));
+
+	return id == JD_NONE ? NULL : jd_string(&paths, id);
+}
+
+static struct jd_span loaded_bytes(const struct dl_phdr_info *info, uint64_t address)
+{
+	for (const ElfW(Phdr) *segment = info->dlpi_phdr;
+	     segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R) &&
+		    address - segment->p_vaddr < segment->p_filesz)
+			return (struct jd_span){ (const uint8_t *)(info->dlpi_addr + address),
+						 segment->p_vaddr + segment->p_filesz - address };
+	}
+	return (struct jd_span){ 0 };
+}
+
+/* The header's table tells where the last entry starts; some files have no terminator after it. */
+static bool find_eh_frame(const struct dl_phdr_info *info, uint64_t header,
+			  struct jd_frame_section *section)
+{
+	static const uint8_t usual[] = { 1, JD_PE_PCREL | JD_PE_SDATA4, JD_PE_UDATA4,
+					 JD_PE_DATAREL | JD_PE_SDATA4 };
+	struct jd_cursor in = jd_cursor_over(loaded_bytes(info, header));
+	uint8_t encodings[sizeof(usual)];
+	uint64_t last = 0;
+
+	jd_get(&in, encodings, sizeof(encodings));
+	section->address = header + sizeof(encodings) + (int32_t)jd_get_u32(&in);
+	section->bytes = loaded_bytes(info, section->address);
+	for (uint32_t count = jd_get_u32(&in); count && !in.failed; count--) {
+		jd_skip(&in, sizeof(int32_t));
+		last = jd_max(last, header + (int32_t)jd_get_u32(&in) - section->address);
+	}
+
+	struct jd_cursor entries = jd_cursor_over(section->bytes);
+
+	jd_skip(&entries, last);
+	jd_skip(&entries, jd_get_u32(&entries));
+	section->bytes.size = entries.offset;
+	return !in.failed && !entries.failed && memcmp(encodings, usual, sizeof(usual)) == 0;
+}
+
+/* From memory where possible: the file may have been deleted or replaced. */
+static struct jd_unwind_table *summarise(const struct dl_phdr_info *info, const char *path,
+					 int *error)
+{
+	struct jd_frame_section section = { 0 };
+	struct jd_unwind_table *table;
+
+	for (size_t i = 0; i < info->dlpi_phnum; i++) {
+		if (info->dlpi_phdr[i].p_type != PT_GNU_EH_FRAME ||
+		    !find_eh_frame(info, info->dlpi_phdr[i].p_vaddr, &section))
+			continue;
+		table = jd_summarise_sections(JD_HOST_ARCH, &section, 1, NULL);
+		*error = table ? *error : -ENOMEM;
+		return table;
+	}
+
+	struct jd_object *object = jd_object_open(path);
+
+	if (!object)
+		return NULL;
+	table = jd_object_summarise(object, NULL, NULL);
+	jd_object_close(object);
+	return table;
+}
+
+static size_t copy_notes(const struct dl_phdr_info *info, uint8_t *notes)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+		struct jd_span bytes = loaded_bytes(info, segment->p_vaddr);
+		size_t part = jd_min(jd_min(bytes.size, segment->p_filesz), MAX_NOTES - size);
+
+		if (segment->p_type != PT_NOTE || !part)
+			continue;
+		memcpy(notes + size, bytes.data, part);
+		size += part;
+	}
+	return size;
+}
+
+static struct jd_range text_of(const struct dl_phdr_info *info)
+{
+	struct jd_range text = { .start = UINT64_MAX };
+
+	for (size_t i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+			continue;
+		text.start = jd_min(text.start, info->dlpi_addr + segment->p_vaddr);
+		text.end = jd_max(text.end, info->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+	}
+	return text;
+}
+
+static void distrust(uint64_t start, uint64_t end)
+{
+	const struct jd_range_map *map = jd_index_map(&jd_libraries);
+
+	for (const struct jd_range *range = jd_range_map_next(map, start);
+	     range && range->start < end; range = jd_range_map_next(map, range->end)) {
+		struct jd_region *library = range->value;
+
+		library->trusted_until = jd_min(library->trusted_until, last_look);
+	}
+}
+
+static struct jd_region *find_or_add(const struct dl_phdr_info *info, struct jd_range text,
+				     int *error)
+{
+	const struct jd_range *known = jd_range_map_find(jd_index_map(&jd_libraries), text.start);
+	struct jd_region *region = known ? known->value : NULL;
+	const char *path = path_of(info, text.start);
+	uint8_t notes[MAX_NOTES];
+	size_t size = copy_notes(info, notes);
+
+	/* The path alone does not tell: it may be relative, or its file may have been rebuilt. */
+	if (region && known->start == text.start && known->end == text.end &&
+	    (size || region->name == path) && region->segment_count == size &&
+	    memcmp(region->offsets, notes, size) == 0)
+		return region;
+	distrust(text.start, text.end);
+	if (!path || !(region = malloc(sizeof(*region) + size)))
+		return NULL;
+	*region = (struct jd_region){ .base = info->dlpi_addr,
+				      .name = path,
+				      .trusted_until = UINT64_MAX,
+				      .references = 1,
+				      .segment_count = size };
+	memcpy(region->offsets, notes, size);
+	region->unwind = summarise(info, path, error);
+	*error = jd_first_error(*error, jd_index_apply(&jd_libraries, &(struct jd_index_change){
+									      text.start, text.end,
+									      .region = region }));
+	jd_region_release(region);
+	return region;
+}
+
+/* The loader's lock is held, so the library stays mapped. */
+static int visit(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct refresh *refresh = context;
+	struct jd_range text = text_of(info);
+
+	(void)size;
+	if (refresh->is_first) {
+		refresh->is_first = false;
+		refresh->is_unchanged = known_changes == info->dlpi_adds + info->dlpi_subs + 1;
+		known_changes = info->dlpi_adds + info->dlpi_subs + 1;
+	}
+	if (refresh->is_unchanged || text.start >= text.end)
+		return refresh->is_unchanged;
+
+	struct jd_region *region = find_or_add(info, text, &refresh->error);
+
+	if (!region || jd_set_add(&refresh->loaded, &region) == JD_NONE)
+		refresh->error = -ENOMEM;
+	return 0;
+}
+
+int jd_refresh_libraries(void)
+{
+	struct refresh refresh = { JD_SET(void *, void *), .is_first = true };
+	const struct jd_range *range;
+	uint64_t now = jd_clock_ns(CLOCK_MONOTONIC);
+
+	dl_iterate_phdr(visit, &refresh);
+	for (uint64_t at = 0; !refresh.is_unchanged &&
+			      (range = jd_range_map_next(jd_index_map(&jd_libraries), at));) {
+		at = range->end;
+		if (jd_set_find(&refresh.loaded, &range->value) != JD_NONE)
+			continue;
+		distrust(range->start, range->end);
+		jd_index_apply(&jd_libraries,
+			       &(struct jd_index_change){ range->start, .end = range->end });
+	}
+	jd_set_deinit(&refresh.loaded);
+	last_look = now;
+	if (refresh.error)
+		known_changes = 0;
+	return refresh.error;
+}

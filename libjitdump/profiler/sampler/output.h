@@ -1,0 +1,24 @@
+/* Writes what the sampler has. The caller holds the profiler's lock. */
+#ifndef JD_SAMPLER_OUTPUT_H
+#define JD_SAMPLER_OUTPUT_H
+
+#include "profiler/sampler/snapshot.h"
+
+struct jd_output {
+	const char *path;  /* with its %p; empty for a report on stderr */
+	unsigned number;   /* unless 0, it goes before the extension */
+	const char *title; /* may be NULL */
+	uint64_t scopes;
+	bool is_announced; /* say on stderr where it went */
+};
+
+/* A nested scope with no samples is not written, and gives -ENODATA. */
+int jd_write_output(const struct jd_output *output);
+
+/* One line on stderr. */
+JD_PRINTF(1) void jd_say(const char *format, ...);
+
+/* Says what the profile misses, if anything. */
+void jd_say_limits(void);
+
+#endif

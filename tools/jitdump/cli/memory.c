@@ -1,8 +1,0 @@
-#include "cli/memory.h"
-
-#include "cli/messages.h"
-
-void out_of_memory(void)
-{
-	die("out of memory");
-}

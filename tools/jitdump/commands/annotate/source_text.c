@@ -1,0 +1,101 @@
+#include "commands/annotate/source_text.h"
+
+#include "readers/dumps/window.h"
+#include "support/messages.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+
+#define MAX_SOURCE_SIZE (16 << 20)
+
+static struct jd_span trimmed(const uint8_t *start, const uint8_t *end)
+{
+	while (start < end && isspace(*start))
+		start++;
+	while (start < end && isspace(end[-1]))
+		end--;
+	return (struct jd_span){ start, end - start };
+}
+
+static void split_lines(struct source_text *text, struct jd_span bytes)
+{
+	text->bytes = xmemdup(bytes.data, bytes.size, bytes.size + 1);
+	for (const uint8_t *start = text->bytes, *end = start + bytes.size; start < end;) {
+		const uint8_t *feed = memchr(start, '\n', end - start);
+
+		feed = feed ? feed : end;
+		*PUSH(text->lines) = trimmed(start, feed);
+		start = feed + 1;
+	}
+}
+
+static void warn_if_newer(int fd, const char *path, const char *recording)
+{
+	struct stat source, recorded;
+
+	if (!fstat(fd, &source) && !stat(recording, &recorded) &&
+	    source.st_mtime > recorded.st_mtime)
+		warning("%s is newer than %s, so its lines may not be those that ran", path,
+			recording);
+}
+
+/* Returns NULL, or why it failed. */
+static const char *read_text(struct source_text *text, const char *path, const char *recording)
+{
+	struct file_window file;
+	const char *problem = window_open(&file, path, WINDOW_FOR_LOOKUP);
+
+	if (problem)
+		return problem;
+	if (file.size > MAX_SOURCE_SIZE) {
+		problem = "it is larger than 16 MiB";
+	} else {
+		split_lines(text, window_view(&file, 0, file.size));
+		warn_if_newer(file.fd, path, recording);
+	}
+	window_close(&file);
+	return problem;
+}
+
+static struct source_text find_text(const struct input_options *input, const char *path)
+{
+	struct source_text text = { 0 };
+	const char *problem = read_text(&text, path, input->path);
+
+	for (size_t i = 0; !text.bytes && i < 2 * input->search.count; i++) {
+		char *other = xasprintf("%s/%s", input->search.items[i / 2],
+					i % 2 ? lbasename(path) : path);
+
+		read_text(&text, other, input->path);
+		free(other);
+	}
+	if (!text.bytes)
+		warning("no source text for %s: %s; --search names a folder that has it", path,
+			problem);
+	return text;
+}
+
+struct jd_span source_line(struct source_texts *texts, const char *path, uint32_t line)
+{
+	if (!path[0] || !line)
+		return (struct jd_span){ 0 };
+
+	uint32_t id = must_id(jd_strings_add(&texts->paths, path, strlen(path)));
+
+	if (id == texts->files.count)
+		*PUSH(texts->files) = find_text(texts->input, path);
+
+	const struct source_text *text = &texts->files.items[id];
+
+	return line <= text->lines.count ? text->lines.items[line - 1] : (struct jd_span){ 0 };
+}
+
+void source_texts_deinit(struct source_texts *texts)
+{
+	FOR_EACH(text, texts->files) {
+		free(text->bytes);
+		free(text->lines.items);
+	}
+	free(texts->files.items);
+	jd_strings_deinit(&texts->paths);
+}

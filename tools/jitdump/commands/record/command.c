@@ -1,0 +1,171 @@
+#include "commands/commands.h"
+#include "commands/inject/inject.h"
+#include "commands/record/dump_folder.h"
+#include "commands/record/environment.h"
+#include "commands/record/litter.h"
+#include "commands/record/options.h"
+#include "commands/record/permissions.h"
+#include "commands/record/session.h"
+#include "commands/record/switches.h"
+#include "support/messages.h"
+
+#include <ctype.h>
+
+/* The user's options follow ours, and so win. */
+static void add_perf_arguments(struct launch *launch, char *perf,
+			       const struct record_options *options, pid_t command)
+{
+	/* Without -o, perf writes to stdout if that is a pipe. BPF events cost a second at exit. */
+	LAUNCH_ADD(launch, perf, "record", "-g", "--no-bpf-event", "-o", DEFAULT_RECORDING);
+	if (!options->names_clock)
+		LAUNCH_ADD(launch, "-k", "mono");
+	if (options->runtime && options->runtime->call_graph && !options->names_call_graph) {
+		*PUSH(launch->arguments) =
+			xasprintf("--call-graph=%s", options->runtime->call_graph);
+		notice("%s: recording with --call-graph %s", options->runtime->name,
+		       options->runtime->call_graph);
+	}
+	/* Some kernels refuse -g to an ordinary user unless it leaves out their part of the stack.
+	 */
+	if (!may_sample_kernel(perf))
+		LAUNCH_ADD(launch, "--user-callchains");
+	if (!options->names_processes && !options->names_machine)
+		*PUSH(launch->arguments) = xasprintf("--pid=%d", command);
+	for (int i = 0; i < options->perf_option_count; i++)
+		LAUNCH_ADD(launch, options->perf_options[i]);
+}
+
+/* False if perf never began to record, and so the command never ran. */
+static bool run_under_perf(struct session *session, char *perf_path,
+			   const struct record_options *options, struct dump_folder *dumps)
+{
+	struct launch command = { 0 }, perf = { 0 };
+
+	if (options->command) {
+		launch_add(&command, options->command);
+		enable_dumps(&command, dumps->path);
+		if (options->runtime)
+			switch_on(options->runtime, &command, dumps->path);
+	}
+	session_init(session);
+	if (options->command)
+		session_prepare_command(session, &command);
+	add_perf_arguments(&perf, perf_path, options, session->command.pid);
+
+	bool started = session_start_perf(session, &perf);
+
+	if (started) {
+		dump_folder_claim(dumps, options->recording);
+		if (!options->command)
+			notice("recording; press Ctrl-C to stop");
+		session_run(session, options->names_processes);
+	}
+	session_finish(session);
+	launch_deinit(&perf);
+	launch_deinit(&command);
+	return started;
+}
+
+static void suggest_report(const char *path)
+{
+	struct jd_buffer word = { 0 };
+
+	for (const char *next = path; *next; next++) {
+		if (isascii(*next) && !isalnum(*next) && !strchr("/._-+,:=@%", *next))
+			jd_put_u8(&word, '\\');
+		jd_put_u8(&word, *next);
+	}
+	jd_put_u8(&word, 0);
+	must(!word.failed);
+	notice("next: perf report -i %s", (char *)word.data);
+	jd_buffer_deinit(&word);
+}
+
+static bool inject_recording(const char *recording)
+{
+	char *output = injected_path(recording);
+	bool injected =
+		inject(&(struct inject_options){ .input.path = recording, .output = output });
+
+	if (injected)
+		suggest_report(output);
+	free(output);
+	return injected;
+}
+
+/* A recording of the whole machine names the dumps of processes that are not ours. */
+static bool leaves_litter(const struct record_options *options)
+{
+	const char *option = options->runtime ? options->runtime->litters_without : NULL;
+
+	if (!option || options->names_machine)
+		return false;
+	for (char **argument = options->command; *argument; argument++) {
+		if (strncmp(*argument, option, strlen(option)) == 0)
+			return false;
+	}
+	return true;
+}
+
+/* A failure of the command says more than one of ours, which has had its message. */
+static int record(char *perf, const struct record_options *options, struct dump_folder *dumps)
+{
+	struct session session;
+	bool started = run_under_perf(&session, perf, options, dumps);
+	bool succeeded = session.perf.status == 0;
+
+	if (!succeeded)
+		fail("perf record failed with status %d%s", session.perf.status,
+		     !started && options->command ? "; the command was not run" : "");
+	if (!started) {
+		if (!succeeded)
+			explain_refusal();
+		return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+	}
+	if (!inject_recording(options->recording))
+		succeeded = false;
+	else if (leaves_litter(options))
+		gather_litter(dumps, options->recording);
+	if (session.command.status)
+		return session.command.status;
+	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* Before perf starts, so that a typing error does not displace the last recording. */
+static int check_runnable(const char *name)
+{
+	char *path = find_program(name);
+	int status = path ? 0 : cannot_run(name, errno);
+
+	free(path);
+	return status;
+}
+
+int record_command(int argc, char **argv)
+{
+	struct record_options options;
+	struct dump_folder dumps;
+	int status = parse_record_options(argc, argv, &options);
+
+	if (options.wants_help) {
+		fputs(record_help, stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!status && options.command)
+		status = check_runnable(options.command[0]);
+	if (status)
+		return status;
+
+	char *perf = find_program("perf");
+
+	status = EXIT_FAILURE;
+	if (!perf) {
+		fail("perf is not on PATH: install linux-perf (Debian), "
+		     "linux-tools-$(uname -r) (Ubuntu) or perf (Fedora, Arch)");
+	} else if (dump_folder_init(&dumps, options.recording)) {
+		status = record(perf, &options, &dumps);
+		dump_folder_deinit(&dumps);
+	}
+	free(perf);
+	return status;
+}

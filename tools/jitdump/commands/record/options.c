@@ -1,0 +1,217 @@
+#include "commands/record/options.h"
+
+#include "commands/inject/inject.h"
+#include "support/messages.h"
+
+const char record_help[] =
+	"Usage: jitdump record [--runtime NAME] [perf record options] -- COMMAND [ARGUMENT]...\n"
+	"       jitdump record [perf record options] -p PID [-- COMMAND]\n"
+	"\n"
+	"Profiles COMMAND with `perf record -k mono -g` and your options on top, then names\n"
+	"its JIT code as `jitdump inject` does. The exit status is COMMAND's own.\n"
+	"Ctrl-C and SIGTERM reach COMMAND, and still give a result.\n"
+	"\n"
+	"Files (-o NAME.data renames them all):\n"
+	"  perf.data          the recording\n"
+	"  perf.jit.data      the result, for perf report, perf script and perf annotate\n"
+	"  perf.data.dumps/   libjitdump's dumps, for perf.data and perf.data.old\n"
+	"\n"
+	"COMMAND gets JITDUMP with your own words, plus `dump` and, unless you give one, `dir=`.\n"
+	"A runtime that is known by COMMAND's name also gets the switches that make it write a\n"
+	"dump. They are printed, and your own settings win. A wrapper needs --runtime NAME:\n"
+	"node, java, luajit, erlang, python, php, jsc, dotnet, ruby or llvm. `none` sets nothing.\n"
+	"A process that is running already must be writing a dump or a perf map by itself.\n"
+	"\n"
+	"Examples:\n"
+	"  jitdump record -- minijit hot.mj\n"
+	"  jitdump record -F 999 -o app.data -- node app.js\n"
+	"  jitdump record --runtime java -- mvn test\n"
+	"  JITDUMP=fast jitdump record -z -- ./my-jit\n"
+	"  jitdump record -p 1234                until Ctrl-C, or until the process ends\n"
+	"  jitdump record -p 1234 -- sleep 10    for ten seconds\n"
+	"\n"
+	"`perf record -h` lists the options.\n";
+
+#define LETTERS_WITH_VALUE "cCDeFGjkmoprtu"
+#define LETTERS_WITH_OPTIONAL_VALUE "ISz"
+
+enum { SEVERAL_FILES = -1, RUNTIME = -2, CALL_GRAPH = -3 };
+
+/* Those that matter to us, and those whose value could be taken for the command. */
+static const struct long_option {
+	const char *name;
+	bool has_value;
+	int letter;
+} long_options[] = {
+	{ "help", false, 'h' },
+	{ "output", true, 'o' },
+	{ "pid", true, 'p' },
+	{ "tid", true, 't' },
+	{ "uid", true, 'u' },
+	{ "cpu", true, 'C' },
+	{ "all-cpus", false, 'a' },
+	{ "timestamp", false, 0 },
+	{ "timestamp-filename", false, SEVERAL_FILES },
+	{ "switch-output", false, SEVERAL_FILES },
+	{ "switch-output-event", true, SEVERAL_FILES },
+	{ "switch-max-files", true, 0 },
+	{ "affinity", true, 0 },
+	{ "branch-filter", true, 0 },
+	{ "call-graph", true, CALL_GRAPH },
+	{ "cgroup", true, 0 },
+	{ "clang-opt", true, 0 },
+	{ "clang-path", true, 0 },
+	{ "clockid", true, 'k' },
+	{ "control", true, 0 },
+	{ "count", true, 0 },
+	{ "delay", true, 0 },
+	{ "event", true, 0 },
+	{ "filter", true, 0 },
+	{ "freq", true, 0 },
+	{ "max-size", true, 0 },
+	{ "mmap-flush", true, 0 },
+	{ "mmap-pages", true, 0 },
+	{ "num-thread-synthesize", true, 0 },
+	{ "off-cpu", false, 0 },
+	{ "off-cpu-thresh", true, 0 },
+	{ "proc-map-timeout", true, 0 },
+	{ "realtime", true, 0 },
+	{ "running-time", false, 0 },
+	{ "runtime", true, RUNTIME },
+	{ "setup-filter", true, 0 },
+	{ "synth", true, 0 },
+	{ "vmlinux", true, 0 },
+};
+
+struct parser {
+	char **next;
+	const char *word;
+	const char *runtime;
+	bool is_ours; /* the option in hand is not for perf */
+	struct record_options *options;
+};
+
+static int apply(struct parser *parser, int letter, const char *value)
+{
+	struct record_options *options = parser->options;
+
+	if (letter == SEVERAL_FILES)
+		return usage_error("record",
+				   "%s renames the recording: use it with perf record, "
+				   "and run jitdump inject on each file",
+				   parser->word);
+	if (letter == RUNTIME)
+		parser->runtime = value;
+	parser->is_ours = letter == RUNTIME;
+	if (letter == 'o' && value)
+		options->recording = value;
+	options->names_processes |= letter == 'p' || letter == 't';
+	options->names_machine |= letter == 'a' || letter == 'C' || letter == 'u';
+	options->names_clock |= letter == 'k';
+	options->names_call_graph |= letter == CALL_GRAPH;
+	options->wants_help |= letter == 'h';
+	return 0;
+}
+
+static int apply_with_next_word(struct parser *parser, int letter)
+{
+	if (!*parser->next || strcmp(*parser->next, "--") == 0)
+		return usage_error("record", "%s needs a value", parser->word);
+	return apply(parser, letter, *parser->next++);
+}
+
+/* perf accepts the start of a name, and itself refuses one that is ambiguous. */
+static int parse_long(struct parser *parser)
+{
+	const char *name = parser->word + 2, *end = strchrnul(name, '=');
+
+	for (size_t i = 0; i < JD_COUNT(long_options); i++) {
+		const struct long_option *option = &long_options[i];
+
+		if (strncmp(option->name, name, end - name) != 0)
+			continue;
+		if (option->has_value && !*end)
+			return apply_with_next_word(parser, option->letter);
+		return apply(parser, option->letter, *end ? end + 1 : NULL);
+	}
+	return 0;
+}
+
+static int parse_letters(struct parser *parser)
+{
+	for (const char *letter = parser->word + 1; *letter; letter++) {
+		if (strchr(LETTERS_WITH_OPTIONAL_VALUE, *letter))
+			break;
+		if (strchr(LETTERS_WITH_VALUE, *letter))
+			return letter[1] ? apply(parser, *letter, letter + 1)
+					 : apply_with_next_word(parser, *letter);
+		apply(parser, (unsigned char)*letter, NULL);
+	}
+	return 0;
+}
+
+static int parse_option(struct parser *parser)
+{
+	struct record_options *options = parser->options;
+	char **first = parser->next++;
+
+	parser->word = *first;
+	parser->is_ours = false;
+
+	int status = parser->word[1] == '-' ? parse_long(parser) : parse_letters(parser);
+
+	while (!parser->is_ours && first < parser->next)
+		options->perf_options[options->perf_option_count++] = *first++;
+	return status;
+}
+
+static int choose_runtime(struct record_options *options, const char *name)
+{
+	bool profiles_command = options->command && !options->names_processes;
+
+	if (!name) {
+		options->runtime = profiles_command ? find_runtime(options->command[0]) : NULL;
+		return 0;
+	}
+	if (strcmp(name, "none") == 0)
+		return 0;
+	options->runtime = find_runtime(name);
+	if (!options->runtime)
+		return usage_error("record", "--runtime does not know '%s'", name);
+	if (!profiles_command)
+		return usage_error("record", "--runtime cannot change a running process: %s",
+				   options->runtime->advice);
+	return 0;
+}
+
+int parse_record_options(int argc, char **argv, struct record_options *options)
+{
+	struct parser parser = { .next = argv + 1, .options = options };
+
+	*options = (struct record_options){ argv + 1, .recording = DEFAULT_RECORDING };
+	while (*parser.next && **parser.next == '-' && strcmp(*parser.next, "--") != 0) {
+		int status = parse_option(&parser);
+
+		if (status || options->wants_help)
+			return status;
+	}
+	if (*parser.next && strcmp(*parser.next, "--") == 0)
+		parser.next++;
+	if (parser.next < argv + argc)
+		options->command = parser.next;
+	if (!options->command && !options->names_processes && !options->names_machine)
+		return usage_error("record", "nothing to profile: give a command, or -p PID");
+	if (!options->recording[0] || strcmp(options->recording, "-") == 0)
+		return usage_error("record", "-o needs a file's name; for a pipe, use: "
+					     "perf record -k mono -o - ... | jitdump inject -i -");
+	return choose_runtime(options, parser.runtime);
+}
+
+char *injected_path(const char *recording)
+{
+	size_t stem = strlen(recording), suffix = strlen(".data");
+
+	if (stem >= suffix && strcmp(recording + stem - suffix, ".data") == 0)
+		stem -= suffix;
+	return xasprintf("%.*s.jit.data", (int)stem, recording);
+}

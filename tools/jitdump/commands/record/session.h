@@ -1,0 +1,44 @@
+/*
+ * The command and perf, as two children of ours. As perf's own child, the command would get a
+ * SIGTERM from it on Ctrl-C, in the middle of shutting down, and its exit status would be lost.
+ * So it waits before its exec until perf has attached, and perf's workload is a shell that says
+ * when that is and ends when we hang up.
+ */
+#ifndef RECORD_SESSION_H
+#define RECORD_SESSION_H
+
+#include "commands/record/launch.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+struct child {
+	pid_t pid;  /* 0 when it is not running */
+	int socket; /* to the child, while it runs */
+	int status; /* as a shell gives it */
+};
+
+struct session {
+	struct child command, perf;
+	sigset_t awaited, old_mask;
+};
+
+/* From here to session_finish(), the signals that would end us are held. */
+void session_init(struct session *session);
+
+/* Forks, so that command.pid is known. The program starts in session_run(). */
+void session_prepare_command(struct session *session, struct launch *command);
+
+/* Adds the workload to perf's arguments. True once perf is recording. */
+bool session_start_perf(struct session *session, struct launch *perf);
+
+/*
+ * Until the command ends, passing signals on to it. With no command, until a signal or perf's end.
+ * A command that is only a timer is ended when perf ends, and counts as a success.
+ */
+void session_run(struct session *session, bool command_is_timer);
+
+/* Lets perf complete the recording. Both statuses are final after this. */
+void session_finish(struct session *session);
+
+#endif

@@ -1,0 +1,200 @@
+#include "commands/record/switches.h"
+
+#include "support/messages.h"
+
+#include <unistd.h>
+
+#define PHP_INI_NAME ".php.ini"
+
+struct setup {
+	const struct runtime *runtime;
+	struct launch *command;
+	const char *folder;
+	char *adapter; /* NULL if there is none */
+	char *program; /* the runtime itself, for probes; NULL if only a wrapper knows where */
+};
+
+static char *find_from_command(const char *relative)
+{
+	char *command = realpath("/proc/self/exe", NULL);
+
+	if (!command)
+		return NULL;
+
+	char *path = xasprintf("%.*s%s", (int)(basename(command) - command), command, relative);
+	char *real = access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
+
+	free(path);
+	free(command);
+	return real;
+}
+
+/* A build tree has the default layout, whatever `make install` is told. */
+static char *find_adapter(const struct runtime *runtime)
+{
+	const char *name = basename(runtime->adapter);
+	char *configured = xasprintf("%s/%s", runtime->adapter_folder, name);
+	char *path = find_from_command(configured);
+
+	if (!path)
+		path = find_from_command(runtime->adapter);
+	if (!path)
+		warning("%s is not in %s, seen from this command, so %s will tell less: "
+			"build and install it",
+			name, runtime->adapter_folder, runtime->name);
+	free(configured);
+	return path;
+}
+
+/* A tool such as javac belongs to the runtime in its own folder. */
+static char *find_runtime_program(const struct runtime *runtime, const char *command)
+{
+	if (is_runtime_program(runtime, command))
+		return find_program(command);
+
+	char *sibling = xasprintf("%.*s%s", (int)(basename(command) - command), command,
+				  runtime->programs[0]);
+	char *path = find_program(sibling);
+
+	free(sibling);
+	return path ? path : find_program(runtime->programs[0]);
+}
+
+static bool user_has_chosen(const struct launch *command, const struct runtime_switch *row)
+{
+	const char *own = row->variable ? getenv(row->variable) : NULL;
+
+	if (row->route == ROUTE_VARIABLE)
+		return own;
+	if (!row->key)
+		return false;
+	FOR_EACH(argument, command->arguments) {
+		if (strchr("-+", **argument) && strstr(*argument, row->key))
+			return true;
+	}
+	return own && strstr(own, row->key);
+}
+
+static bool applies(const struct setup *setup, const struct runtime_switch *row)
+{
+	if (row->when == (setup->adapter ? WITHOUT_ADAPTER : WITH_ADAPTER))
+		return false;
+	if (row->route == ROUTE_ARGUMENT &&
+	    !is_runtime_program(setup->runtime, setup->command->arguments.items[0]))
+		return false;
+	return !user_has_chosen(setup->command, row);
+}
+
+/* The switch is tried without the user's options, which could start agents or open ports. */
+static bool passes_probe(const struct setup *setup, const struct runtime_switch *row, char *text)
+{
+	struct launch probe = { .is_silent = true };
+
+	if (!row->probe || !setup->program)
+		return true;
+	LAUNCH_ADD(&probe, setup->program);
+	if (row->route == ROUTE_ARGUMENT)
+		LAUNCH_ADD(&probe, text);
+	else if (row->route == ROUTE_OPTIONS)
+		launch_set(&probe, row->variable, text);
+	launch_add(&probe, (char *const *)row->probe);
+
+	bool passed = launch_run(&probe);
+
+	if (!passed && row->route != ROUTE_PHP_INI)
+		warning("%s does not accept %s, so it runs without", setup->program, text);
+	launch_deinit(&probe);
+	return passed;
+}
+
+static void prepend(struct launch *command, const struct runtime_switch *row, const char *text)
+{
+	const char *own = launch_get(command, row->variable);
+	char *value;
+
+	if (!own || !own[0])
+		value = xstrdup(text);
+	else if (row->route == ROUTE_LUA && own[0] == '@')
+		value = xasprintf("%s dofile[=[%s]=]", text, own + 1);
+	else
+		value = xasprintf("%s %s", text, own);
+	launch_set(command, row->variable, value);
+	free(value);
+}
+
+/* To PHP, an empty item is its usual folder, and an empty list is no folder. */
+static void add_php_folder(const struct setup *setup, const char *variable)
+{
+	const char *own = getenv(variable);
+	char *list = xasprintf("%s%s%s", own ? own : "", !own || own[0] ? ":" : "", setup->folder);
+
+	launch_set(setup->command, variable, list);
+	free(list);
+}
+
+static void add_php_line(const struct setup *setup, const char *variable, const char *line)
+{
+	if (strchr(setup->folder, ':')) {
+		warning("PHP cannot read settings from %s, which has a colon: give it -d %s",
+			setup->folder, line);
+		return;
+	}
+
+	char *path = xasprintf("%s/" PHP_INI_NAME, setup->folder);
+	FILE *file = fopen(path, "ae");
+
+	if (!file || fprintf(file, "%s\n", line) < 0 || fclose(file) != 0)
+		die("cannot write %s: %s", path, strerror(errno));
+	free(path);
+	add_php_folder(setup, variable);
+	notice("%s: set %s", setup->runtime->name, line);
+}
+
+static void apply(const struct setup *setup, const struct runtime_switch *row, const char *text)
+{
+	switch (row->route) {
+	case ROUTE_VARIABLE:
+	case ROUTE_OPTIONS:
+	case ROUTE_LUA:
+		prepend(setup->command, row, text);
+		break;
+	case ROUTE_PHP_INI:
+		add_php_line(setup, row->variable, text);
+		break;
+	case ROUTE_ARGUMENT:
+		launch_add_first(setup->command, text);
+		notice("%s: added %s", setup->runtime->name, text);
+		break;
+	}
+}
+
+static char *fill_in(const char *text, const char *path)
+{
+	const char *gap = strstr(text, "%s");
+
+	return gap ? xasprintf("%.*s%s%s", (int)(gap - text), text, path, gap + 2) : xstrdup(text);
+}
+
+void switch_on(const struct runtime *runtime, struct launch *command, const char *dump_folder)
+{
+	struct setup setup = {
+		.runtime = runtime,
+		.command = command,
+		.folder = dump_folder,
+		.adapter = runtime->adapter ? find_adapter(runtime) : NULL,
+		.program = find_runtime_program(runtime, command->arguments.items[0]),
+	};
+	size_t first_new = command->variables.count;
+
+	for (const struct runtime_switch *row = runtime->switches; row->text; row++) {
+		char *text = fill_in(row->text, setup.adapter ? setup.adapter : dump_folder);
+
+		if (applies(&setup, row) && passes_probe(&setup, row, text))
+			apply(&setup, row, text);
+		free(text);
+	}
+	for (size_t i = first_new; i < command->variables.count; i++)
+		notice("%s: set %s", runtime->name, command->variables.items[i]);
+	free(setup.program);
+	free(setup.adapter);
+}

@@ -1,0 +1,186 @@
+/* Reads one load's code and tables, when a sample first asks for them. */
+#include "readers/dumps/lines.h"
+#include "support/messages.h"
+
+#define EH_FRAME_HDR_VERSION 1
+
+static struct jd_span copy_of(struct jd_span bytes)
+{
+	return (struct jd_span){ bytes.size ? xmemdup(bytes.data, bytes.size, bytes.size) : NULL,
+				 bytes.size };
+}
+
+static const struct indexed_load *indexed_load_of(const struct blob *blob)
+{
+	return &blob->source->index->loads.items[blob->load];
+}
+
+static void set_code(struct blob *blob, struct jd_span block)
+{
+	blob->code = jd_code_create(block, indexed_load_of(blob)->size);
+	must(blob->code);
+	blob->source->repairs[REPAIR_DAMAGED_TABLE] += blob->code->is_damaged;
+}
+
+/* Makes up the block that the runtime did not write. With no debug record it has only a function.
+ */
+static void describe_code(struct blob *blob, struct dump_scanner *scanner,
+			  const struct jd_load_record *load, const struct dump_record *debug)
+{
+	struct jd_buffer block = { 0 }, storage = { 0 };
+	struct jd_function function;
+
+	source_function(blob->source, blob->load, &function, &storage);
+	jd_put_block_start(&block);
+	jd_put_function(&block, &function);
+	if (debug)
+		put_repaired_lines(&block, blob->source, scanner, load, debug, function.file);
+	must(!block.failed);
+	set_code(blob, jd_buffer_span(&block));
+	jd_buffer_deinit(&block);
+	jd_buffer_deinit(&storage);
+}
+
+static void read_tables(struct blob *blob, struct dump_scanner *scanner,
+			const struct jd_load_record *load)
+{
+	const struct indexed_load *indexed = indexed_load_of(blob);
+	struct dump_record debug;
+	struct jd_block block;
+
+	if (!indexed->debug_offset ||
+	    !dump_record_at(scanner, indexed->debug_offset, JD_RECORD_DEBUG, &debug))
+		return;
+
+	struct jd_span bytes = find_block(dump_record_body(scanner, &debug), debug.debug.count);
+
+	if (indexed->has_function && bytes.size && jd_block_open(bytes, &block) == 0) {
+		set_code(blob, bytes);
+		return;
+	}
+	blob->source->repairs[REPAIR_DAMAGED_TABLE] += bytes.size != 0;
+	describe_code(blob, scanner, load, &debug);
+}
+
+/* An .eh_frame starts with a CIE: a length that fits, then an id of 0. */
+static bool starts_with_cie(struct jd_cursor in)
+{
+	uint32_t length = jd_get_u32(&in);
+
+	return length > sizeof(uint32_t) && length <= jd_cursor_left(&in) && !jd_get_u32(&in);
+}
+
+static void read_eh_frame(struct blob *blob, struct dump_scanner *scanner)
+{
+	uint64_t offset = indexed_load_of(blob)->unwind_offset;
+	struct dump_record record;
+
+	if (!offset || !dump_record_at(scanner, offset, JD_RECORD_UNWIND, &record))
+		return;
+
+	uint64_t size = record.unwind.size - record.unwind.hdr_size;
+	struct jd_cursor body = dump_record_body(scanner, &record), after_header = body;
+	struct jd_cursor frames = jd_get_cursor(&body, size);
+
+	if (!starts_with_cie(frames)) {
+		struct jd_span header = jd_get_span(&after_header, record.unwind.hdr_size);
+
+		frames = jd_get_cursor(&after_header, size);
+		if (!header.size || header.data[0] != EH_FRAME_HDR_VERSION ||
+		    !starts_with_cie(frames))
+			return;
+		blob->source->repairs[REPAIR_UNWIND_ORDER]++;
+	}
+	blob->eh_frame = copy_of(jd_get_rest(&frames));
+}
+
+static bool read_records(struct blob *blob, struct dump_scanner *scanner)
+{
+	const struct source_index *index = blob->source->index;
+	const struct indexed_load *indexed = indexed_load_of(blob);
+	struct dump_record record;
+
+	if (scanner->file.device != index->device || scanner->file.inode != index->inode ||
+	    scanner->header.timestamp != blob->source->header_time ||
+	    !dump_record_at(scanner, indexed->offset, JD_RECORD_LOAD, &record) ||
+	    record.load.size != indexed->size ||
+	    !index_has_symbol(blob->source, blob->load, record.symbol, record.symbol_length))
+		return false;
+	blob->bytes = copy_of(dump_load_code(scanner, &record));
+	if (!blob->bytes.size)
+		return false;
+	read_tables(blob, scanner, &record.load);
+	read_eh_frame(blob, scanner);
+	return true;
+}
+
+/* A recording may have more dumps than we may have descriptors, so only one stays open. */
+static const struct source *last_read;
+static struct dump_scanner reader;
+
+void close_blob_reader(const struct source *source)
+{
+	if (!source || source != last_read)
+		return;
+	dump_scanner_close(&reader);
+	last_read = NULL;
+}
+
+static void read_from_dump(struct blob *blob)
+{
+	struct source *source = blob->source;
+	const char *problem = NULL;
+
+	if (last_read != source) {
+		close_blob_reader(last_read);
+		problem = dump_scanner_open(&reader, source->path, WINDOW_FOR_LOOKUP,
+					    (struct oddity_listener){ 0 });
+		last_read = problem ? NULL : source;
+	}
+	if (!problem && !read_records(blob, &reader))
+		problem = "it has changed";
+	if (!problem || source->index->has_changed)
+		return;
+	source->index->has_changed = true;
+	warning("%s: offset %llu: can't be read again (%s), so some functions have no code or lines; "
+		"keep the dump as it is until jitdump ends",
+		source->path, (unsigned long long)indexed_load_of(blob)->offset, problem);
+}
+
+struct blob *source_blob(struct source *source, uint32_t load)
+{
+	struct cached_blob *cached = set_get(&source->index->blobs, &load);
+
+	if (cached->blob)
+		return cached->blob;
+
+	struct blob *blob = xmalloc(sizeof(*blob));
+
+	*blob = (struct blob){
+		.symbol = source_symbol(source, load), .source = source, .load = load, .id = JD_NONE
+	};
+	cached->blob = blob;
+	if (!source->is_map && !source->index->is_digest)
+		read_from_dump(blob);
+	if (!blob->code)
+		describe_code(blob, NULL, NULL, NULL);
+	return blob;
+}
+
+bool restore_blob(struct source *source, uint32_t load, struct jd_span block, struct jd_span bytes,
+		  struct jd_span eh_frame)
+{
+	struct blob *blob = source_blob(source, load);
+	uint32_t size = indexed_load_of(blob)->size;
+	bool fits =
+		!blob->bytes.data && !blob->eh_frame.data && (!bytes.size || bytes.size == size);
+	struct jd_code *code = fits ? jd_code_create(block, size) : NULL;
+
+	if (!code)
+		return false;
+	free(blob->code);
+	blob->code = code;
+	blob->bytes = copy_of(bytes);
+	blob->eh_frame = copy_of(eh_frame);
+	return true;
+}

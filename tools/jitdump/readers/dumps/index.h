@@ -1,0 +1,64 @@
+/* What a source keeps in memory, shared by the files that build it and those that read blobs. */
+#ifndef DUMPS_INDEX_H
+#define DUMPS_INDEX_H
+
+#include "readers/dumps/dump_scanner.h"
+#include "readers/dumps/source.h"
+
+/* There may be millions. Offsets are those of records in a dump, and 0 is none. */
+struct __attribute__((packed)) indexed_load {
+	uint64_t offset : 48, debug_offset : 48, unwind_offset : 48;
+	uint64_t symbol : 47;      /* its position in names */
+	uint64_t has_function : 1; /* the function of our block follows the symbol */
+	uint32_t size;
+};
+
+enum line_shift { SHIFT_UNDECIDED, SHIFT_ABSENT, SHIFT_PRESENT };
+
+struct source_index {
+	ARRAY(struct indexed_load) loads;
+	struct jd_buffer names;
+	struct jd_set blobs; /* of struct cached_blob */
+	dev_t device;
+	ino_t inode;
+	bool has_changed;
+	bool is_digest; /* there is no file to read more from */
+	enum line_shift line_shift;
+	/* The files that symbols name, gathered when a damaged file name first needs them. */
+	struct jd_set scripts;
+};
+
+struct cached_blob {
+	uint32_t load;
+	struct blob *blob;
+};
+
+struct source *source_create(const char *path);
+void close_blob_reader(const struct source *source);
+struct oddity_listener repair_counter(struct source *source);
+
+/* Warns of a read error that ended a scan early. */
+void warn_if_unreadable(const struct source *source, const struct file_window *file);
+
+/* Whether an event may have this range. If not, that counts as a repair. */
+bool accept_range(struct source *source, uint64_t address, uint64_t size);
+
+/* Adds a load, of which event gives the time, place and pid, and returns it. */
+struct indexed_load *index_add_load(struct source *source, struct code_event event,
+				    const char *symbol, size_t length);
+void index_set_function(struct source *source, uint32_t load, const struct jd_function *function);
+
+/* A load's symbol with its NUL, then any function, in the form that decode_function() reads. */
+struct jd_span index_names(const struct source *source, uint32_t load);
+void decode_function(struct jd_cursor *in, const char *symbol, struct jd_function *function,
+		     struct jd_buffer *storage);
+
+/* Gives a load its blob from parts that were read before. False if they don't fit it. */
+bool restore_blob(struct source *source, uint32_t load, struct jd_span block, struct jd_span bytes,
+		  struct jd_span eh_frame);
+
+/* Whether a load has this symbol, given as it is in the file. */
+bool index_has_symbol(const struct source *source, uint32_t load, const char *symbol,
+		      size_t length);
+
+#endif

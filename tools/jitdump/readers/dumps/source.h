@@ -1,0 +1,75 @@
+/*
+ * A jitdump or a perf map, as a list of what happened to code. Opening one reads it once and keeps
+ * a small index; a blob's code and tables are read only when a sample asks for them.
+ */
+#ifndef DUMPS_SOURCE_H
+#define DUMPS_SOURCE_H
+
+#include "analysis/code/code.h"
+#include "readers/dumps/repairs.h"
+#include "support/memory.h"
+
+enum code_event_kind {
+	CODE_LOAD,
+	CODE_MOVE,
+	CODE_REMOVAL,
+	CODE_STOP, /* the dump misses what happened after this; size holds the errno */
+};
+
+struct code_event {
+	uint64_t time;          /* in the dump's own clock; 0 in a map */
+	uint64_t address, size; /* for a move, the new place. Not empty, and no wrap-around */
+	uint64_t from;          /* of a move */
+	uint32_t pid;       /* as the writer knew it; a removal has that of the load before it */
+	uint32_t load : 30; /* of a load or a move: the argument for the functions below */
+	uint32_t kind : 2;
+};
+
+struct source {
+	char *path;
+	bool is_map;
+	/* From a dump's header. */
+	uint32_t pid;
+	uint16_t elf_machine;
+	uint64_t header_time;
+	bool has_arch_timestamps;
+	/* By time; those of one time, and a map's, in file order. */
+	ARRAY(struct code_event) events;
+	uint32_t load_count;
+	uint64_t repairs[REPAIR_COUNT]; /* grows as blobs are read */
+	struct source_index *index;     /* the reader's own */
+};
+
+/* One load, in the same form whichever runtime wrote it. */
+struct blob {
+	const char *symbol; /* as the runtime wrote it, but printable and never empty */
+	/*
+	 * Repaired. With no block of ours, the function comes from the runtime's naming convention:
+	 * its name has no tier or position in it, and its tier is empty if there is none.
+	 */
+	struct jd_code *code;
+	struct jd_span bytes; /* code->size of them, or none from a map */
+	/* The .eh_frame of an unwind record, less its header; empty if it was a dummy. */
+	struct jd_span eh_frame;
+	struct source *source;
+	uint32_t load;
+	uint32_t id; /* for the caller; starts as JD_NONE */
+};
+
+/* They warn and return NULL if the file can't be read, or is no dump or map at all. */
+struct source *source_open_dump(const char *path);
+struct source *source_open_map(const char *path);
+void source_close(struct source *source);
+
+/*
+ * The same blob each time, which the source owns. Never NULL: if the file has changed or gone, it
+ * warns and gives a blob with only its name. No descriptor is kept per source.
+ */
+struct blob *source_blob(struct source *source, uint32_t load);
+
+/* These two read nothing from the file. The function is that of the load's blob, less its owner. */
+const char *source_symbol(const struct source *source, uint32_t load);
+void source_function(const struct source *source, uint32_t load, struct jd_function *function,
+		     struct jd_buffer *storage);
+
+#endif

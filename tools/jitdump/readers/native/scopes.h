@@ -1,0 +1,35 @@
+/* An index from addresses to DWARF units, and to the functions and inlined calls in them. */
+#ifndef NATIVE_SCOPES_H
+#define NATIVE_SCOPES_H
+
+#include "base/range_map.h"
+#include "support/memory.h"
+
+#include <elfutils/libdw.h>
+
+struct dwarf_scope {
+	Dwarf_Die die;
+	const struct dwarf_scope *caller; /* NULL unless this is an inlined call */
+};
+
+struct dwarf_unit {
+	Dwarf_Die die;
+	const char *folder; /* of the compilation; may be NULL */
+	bool is_indexed;
+	struct jd_range_map scopes; /* the innermost at each address */
+};
+
+struct scope_index {
+	struct jd_range_map unit_ranges;
+	ARRAY(struct dwarf_unit *) units;
+	ARRAY(struct dwarf_scope *) scopes;
+};
+
+/* Reads only each unit's first entry. It has no need of .debug_aranges, which clang leaves out. */
+void scope_index_init(struct scope_index *index, Dwarf *dwarf);
+void scope_index_deinit(struct scope_index *index);
+
+/* The unit at address, or NULL. The first time, this walks the unit to fill in its scopes. */
+struct dwarf_unit *scope_index_unit(struct scope_index *index, uint64_t address);
+
+#endif

@@ -1,0 +1,52 @@
+#include "readers/perfdata/registers.h"
+
+#define DUMP_FIELDS (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+#define NEEDED_FIELDS (DUMP_FIELDS | PERF_SAMPLE_CALLCHAIN)
+
+/* Bits of sample_regs_user, from the kernel's asm/perf_regs.h. x86-64 has no link register. */
+static const struct jd_registers x86_64_bits = { .pc = 8, .sp = 7, .fp = 6, .lr = 8 };
+static const struct jd_registers aarch64_bits = { .pc = 32, .sp = 31, .fp = 29, .lr = 30 };
+
+static const struct jd_registers *bits_of(const struct jd_arch *arch)
+{
+	return arch == &jd_arch_aarch64 ? &aarch64_bits : &x86_64_bits;
+}
+
+bool has_stack_dumps(const struct attr *attr, const struct jd_arch *arch)
+{
+	const struct jd_registers *bits = bits_of(arch);
+	uint64_t mask = attr->fields.sample_regs_user;
+
+	return arch && (attr->fields.sample_type & NEEDED_FIELDS) == NEEDED_FIELDS &&
+	       (mask >> bits->pc & mask >> bits->sp & mask >> bits->fp & mask >> bits->lr & 1);
+}
+
+static uint64_t get_register(const struct sample *sample, uint64_t bit)
+{
+	uint64_t lower = sample->attr->fields.sample_regs_user & ((UINT64_C(1) << bit) - 1);
+
+	return word_at(sample->registers, __builtin_popcountll(lower));
+}
+
+bool get_registers(const struct sample *sample, const struct jd_arch *arch,
+		   struct jd_registers *registers)
+{
+	const struct jd_registers *bits = bits_of(arch);
+
+	if (!sample->registers.size)
+		return false;
+	*registers = (struct jd_registers){ get_register(sample, bits->pc),
+					    get_register(sample, bits->sp),
+					    get_register(sample, bits->fp),
+					    get_register(sample, bits->lr) };
+	return true;
+}
+
+void drop_stack_dumps(struct attr *attr)
+{
+	attr->fields.sample_type &= ~(uint64_t)DUMP_FIELDS;
+	attr->fields.sample_regs_user = 0;
+	attr->fields.sample_stack_user = 0;
+	attr->fields.exclude_callchain_user = 0;
+	memcpy(attr->bytes.data, &attr->fields, jd_min(attr->bytes.size, sizeof(attr->fields)));
+}

@@ -1,0 +1,18 @@
+/* The user registers and stack dump that `perf record --call-graph dwarf` puts in a sample. */
+#ifndef PERFDATA_REGISTERS_H
+#define PERFDATA_REGISTERS_H
+
+#include "analysis/unwind/unwinder.h"
+#include "readers/perfdata/events.h"
+
+/* Whether the samples of this attribute have all that unwinding needs. arch may be NULL. */
+bool has_stack_dumps(const struct attr *attr, const struct jd_arch *arch);
+
+/* False for a kernel thread, or one that is not 64-bit. */
+bool get_registers(const struct sample *sample, const struct jd_arch *arch,
+		   struct jd_registers *registers);
+
+/* Makes the attribute describe plain callchains. */
+void drop_stack_dumps(struct attr *attr);
+
+#endif

@@ -1,0 +1,163 @@
+#include "replay/catalog.h"
+
+#include "readers/dumps/digest.h"
+#include "support/messages.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAGIC "JDXC"
+#define VERSION 1
+
+enum entry { ENTRY_END, ENTRY_DUMP, ENTRY_MAP };
+
+static void write_numbers(FILE *out, const uint64_t *numbers, size_t count)
+{
+	uint8_t bytes[JD_MAX_VARINT];
+
+	for (size_t i = 0; i < count; i++)
+		fwrite(bytes, 1, jd_encode_uleb(bytes, numbers[i]) - bytes, out);
+}
+
+#define WRITE_NUMBERS(out, ...) \
+	write_numbers(out, (uint64_t[]){ __VA_ARGS__ }, JD_COUNT(((uint64_t[]){ __VA_ARGS__ })))
+
+bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const char *path)
+{
+	const struct sources *sources = &machine->sources;
+	const struct survey *survey = &machine->survey;
+	FILE *out = fopen(path, "we");
+
+	if (!out)
+		return fail("can't write %s: %m", path);
+	fputs(MAGIC, out);
+	WRITE_NUMBERS(out, VERSION, survey->sample_count, survey->first_time, survey->last_time,
+		      unwound_attrs);
+	for (uint32_t id = 0; id < sources->marker_paths.set.count; id++) {
+		const struct dump *dump = &sources->dumps[id];
+		const char *marker = jd_string(&sources->marker_paths, id);
+
+		if (!dump->source)
+			continue;
+		WRITE_NUMBERS(out, ENTRY_DUMP, dump->timing, dump->writer_pid);
+		fwrite(marker, 1, strlen(marker) + 1, out);
+		write_digest(dump->source, out);
+	}
+	for (uint32_t id = 0; id < sources->maps.count; id++) {
+		const struct known_map *map = jd_set_item(&sources->maps, id);
+
+		if (!map->source)
+			continue;
+		WRITE_NUMBERS(out, ENTRY_MAP, map->pid);
+		write_digest(map->source, out);
+	}
+	WRITE_NUMBERS(out, ENTRY_END);
+
+	bool failed = ferror(out);
+
+	return (fclose(out) == 0 && !failed) || fail("can't write %s: %m", path);
+}
+
+static struct source *take_digest(struct sources *sources, struct jd_cursor *in, bool is_map)
+{
+	struct source *source = read_digest(in);
+
+	if (source)
+		*PUSH(sources->opened) = source;
+	if (source && source->is_map != is_map)
+		jd_cursor_fail(in);
+	return source;
+}
+
+static void read_dump(struct sources *sources, struct jd_cursor *in)
+{
+	struct dump dump = { .timing = jd_min(jd_get_uleb(in), TIMING_UNKNOWN) };
+
+	dump.writer_pid = jd_get_uleb(in);
+
+	const char *marker = jd_get_string(in);
+	uint32_t id = jd_strings_find(&sources->marker_paths, marker, strlen(marker));
+
+	dump.source = take_digest(sources, in, false);
+	if (id != JD_NONE)
+		sources->dumps[id] = dump;
+}
+
+static void read_map(struct sources *sources, struct jd_cursor *in)
+{
+	struct known_map *map = set_get(&sources->maps, &(uint32_t){ jd_get_uleb(in) });
+
+	map->source = take_digest(sources, in, true);
+}
+
+static bool parse(struct machine *machine, const char *path, struct jd_span bytes)
+{
+	const struct survey *survey = &machine->survey;
+	struct jd_cursor in = jd_cursor_over(bytes);
+	char magic[sizeof(MAGIC) - 1];
+
+	jd_get(&in, magic, sizeof(magic));
+	if (memcmp(magic, MAGIC, sizeof(magic)) != 0 || jd_get_uleb(&in) != VERSION)
+		return fail("%s: offset 0: not a catalog that this version of jitdump can read",
+			    path);
+
+	uint64_t samples = jd_get_uleb(&in), first = jd_get_uleb(&in), last = jd_get_uleb(&in);
+
+	if (!in.failed && (samples != survey->sample_count || first != survey->first_time ||
+			   last != survey->last_time))
+		return fail("%s belongs to another recording than %s; inject the original again",
+			    path, machine->recording.name);
+	machine->unwound_attrs = jd_get_uleb(&in);
+	machine->sources.is_from_catalog = true;
+	for (uint64_t entry; (entry = jd_get_uleb(&in)) != ENTRY_END;) {
+		if (entry == ENTRY_DUMP)
+			read_dump(&machine->sources, &in);
+		else if (entry == ENTRY_MAP)
+			read_map(&machine->sources, &in);
+		else
+			jd_cursor_fail(&in);
+	}
+	return !in.failed ||
+	       fail("%s: offset %#zx: it is damaged; inject the original recording again", path,
+		    in.offset);
+}
+
+/* Beside the recording, which may have been moved with it; else where it was written. */
+static int open_catalog(const struct machine *machine, const char *recording_path, char **path)
+{
+	const char *image = machine->survey.injected_image;
+
+	*path = xasprintf("%s" IMAGE_FOLDER_SUFFIX "/" CATALOG_NAME, recording_path);
+	if (access(*path, F_OK) && image[0] == '/') {
+		free(*path);
+		*path = xasprintf("%.*s" CATALOG_NAME, (int)(lbasename(image) - image), image);
+	}
+	return open(*path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+bool read_catalog(struct machine *machine, const char *recording_path)
+{
+	char *path;
+	int fd = open_catalog(machine, recording_path, &path);
+	struct stat status;
+	void *bytes = MAP_FAILED;
+	bool good = true;
+
+	if (fd >= 0 && fstat(fd, &status) == 0)
+		bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED) {
+		warning("can't read %s: %m; an injected recording needs its " IMAGE_FOLDER_SUFFIX
+			" folder, or else its dumps",
+			path);
+	} else {
+		verbose("read %s", path);
+		good = parse(machine, path, (struct jd_span){ bytes, status.st_size });
+		munmap(bytes, status.st_size);
+	}
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return good;
+}

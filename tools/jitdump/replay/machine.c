@@ -1,0 +1,263 @@
+#include "replay/machine.h"
+
+#include "readers/native/native.h"
+#include "readers/perfdata/features.h"
+#include "replay/objects.h"
+
+#include <elf.h>
+
+struct pid_entry {
+	uint32_t pid;
+	struct process *process;
+};
+
+struct thread_entry {
+	uint32_t tid;
+	const char *name;
+};
+
+struct run {
+	struct machine *machine;
+	const struct sink *sink;
+};
+
+static uint16_t recorded_machine(const struct recording *recording)
+{
+	const char *name = feature_string(recording, FEATURE_ARCH);
+
+	if (!strcmp(name, "x86_64"))
+		return EM_X86_64;
+	if (!strcmp(name, "aarch64") || !strcmp(name, "arm64"))
+		return EM_AARCH64;
+	return name[0] ? EM_NONE : JD_HOST_ARCH->elf_machine;
+}
+
+bool machine_open(struct machine *machine, const struct input_options *options)
+{
+	*machine = (struct machine){
+		.pids = JD_SET(uint32_t, struct pid_entry),
+		.threads = JD_SET(uint32_t, struct thread_entry),
+		.statistics.stop_places = JD_SET(const char *, struct stop_place),
+	};
+	if (!recording_open(&machine->recording, options->path) ||
+	    !survey_recording(&machine->survey, &machine->recording))
+		return false;
+	machine->elf_machine = recorded_machine(&machine->recording);
+	if (machine->elf_machine != EM_NONE)
+		machine->arch =
+			machine->elf_machine == EM_X86_64 ? &jd_arch_x86_64 : &jd_arch_aarch64;
+	sources_init(&machine->sources, options, &machine->recording, &machine->survey);
+	add_recorded_objects(machine);
+	return true;
+}
+
+void machine_close(struct machine *machine)
+{
+	FOR_EACH(process, machine->processes) {
+		jd_range_map_clear(&(*process)->mappings);
+		code_space_deinit(*process);
+		free(*process);
+	}
+	FOR_EACH(object, machine->objects) {
+		if ((*object)->file)
+			native_close((*object)->file);
+		free((*object)->path);
+		free(*object);
+	}
+	FOR_EACH(table, machine->blob_tables)
+		free(*table);
+	free(machine->blob_tables.items);
+	jd_set_deinit(&machine->statistics.stop_places);
+	free(machine->processes.items);
+	free(machine->objects.items);
+	free(machine->blobs.items);
+	jd_set_deinit(&machine->pids);
+	jd_set_deinit(&machine->threads);
+	jd_strings_deinit(&machine->object_keys);
+	jd_strings_deinit(&machine->names);
+	sources_deinit(&machine->sources);
+	survey_deinit(&machine->survey);
+	recording_close(&machine->recording);
+}
+
+static void count_mapping_reference(void *value, int change)
+{
+	struct mapping *mapping = value;
+
+	mapping->references += change;
+	if (!mapping->references)
+		free(mapping);
+}
+
+static void retire(struct process *process)
+{
+	jd_range_map_clear(&process->mappings);
+	code_space_shrink(process);
+}
+
+static struct process *start_process(struct machine *machine, uint32_t pid, uint32_t generation,
+				     uint64_t time, const struct process *parent)
+{
+	struct process *process = xmalloc(sizeof(*process));
+
+	*process = (struct process){
+		.id = machine->processes.count,
+		.pid = pid,
+		.generation = generation,
+		.start_time = time,
+		.parent = parent,
+		.name = parent ? parent->name : "",
+		.thread_count = 1,
+		.mappings = { .count_reference = count_mapping_reference },
+	};
+	if (parent) {
+		jd_for_each_range(range, &parent->mappings)
+			must(!jd_range_map_set(&process->mappings, range->start, range->end,
+					       range->value));
+	}
+	code_space_init(process, &machine->sources);
+	((struct pid_entry *)set_get(&machine->pids, &pid))->process = process;
+	return *PUSH(machine->processes) = process;
+}
+
+struct process *machine_process(struct machine *machine, uint32_t pid)
+{
+	struct process *process = ((struct pid_entry *)set_get(&machine->pids, &pid))->process;
+
+	return process ? process : start_process(machine, pid, 0, 0, NULL);
+}
+
+static const char **thread_name(struct machine *machine, uint32_t tid)
+{
+	return &((struct thread_entry *)set_get(&machine->threads, &tid))->name;
+}
+
+const char *machine_thread_name(struct machine *machine, uint32_t tid)
+{
+	const char *name = *thread_name(machine, tid);
+
+	return name ? name : "";
+}
+
+static void end_thread(struct machine *machine, struct process *process)
+{
+	if (--process->thread_count)
+		return;
+
+	struct process **oldest = &machine->ended[machine->end_count++ % REMEMBERED_ENDS];
+
+	if (*oldest && (*oldest)->thread_count <= 0)
+		retire(*oldest);
+	*oldest = process;
+	code_space_shrink(process);
+}
+
+static bool note_task(struct machine *machine, const struct event *event)
+{
+	struct task_event task;
+
+	if (!parse_task(event, &task))
+		return false;
+
+	struct process *process = machine_process(machine, task.pid);
+
+	if (task.is_fork || task.is_exec) {
+		retire(process);
+		process = start_process(machine, task.pid, process->generation + 1, event->time,
+					task.is_fork ? machine_process(machine, task.parent_pid)
+						     : NULL);
+	}
+	if (event->type == PERF_RECORD_COMM) {
+		const char *name = intern(&machine->names, task.name);
+
+		*thread_name(machine, task.tid) = name;
+		if (task.tid == task.pid)
+			process->name = name;
+	} else if (event->type == PERF_RECORD_FORK) {
+		const char *name = machine_thread_name(machine, task.parent_tid);
+
+		if (name[0] && !(event->misc & PERF_RECORD_MISC_FORK_EXEC))
+			*thread_name(machine, task.tid) = name;
+		process->thread_count += task.tid != task.pid;
+	} else {
+		end_thread(machine, process);
+	}
+	return true;
+}
+
+static bool note_mapping(struct machine *machine, const struct event *event)
+{
+	struct mapping_event reported;
+
+	if (!parse_mapping(event, &reported))
+		return false;
+	if (!reported.is_user || !reported.is_executable || reported.is_injected ||
+	    reported.start == reported.end)
+		return true;
+
+	struct process *process = machine_process(machine, reported.pid);
+	const struct mapping *before = mapping_at(process, reported.start);
+	struct mapping *mapping = xmalloc(sizeof(*mapping));
+
+	*mapping = (struct mapping){
+		.object = object_for(machine, &reported),
+		.bias = reported.start - reported.offset,
+		.time = event->time,
+		.is_shared = reported.is_shared,
+	};
+	/* An mprotect() is reported like a new mapping. */
+	if (before && before->object == mapping->object && before->bias == mapping->bias)
+		mapping->time = before->time;
+	must(!jd_range_map_set(&process->mappings, reported.start, reported.end, mapping));
+	return true;
+}
+
+void machine_locate(struct machine *machine, struct process *process, uint64_t address,
+		    uint64_t time, struct location *location)
+{
+	code_space_locate(process, &machine->sources, address, time, location);
+	if (location->blob && location->blob->id == JD_NONE) {
+		location->blob->id = machine->blobs.count;
+		*PUSH(machine->blobs) = location->blob;
+	}
+}
+
+static bool take_sample(struct machine *machine, const struct sink *sink, const struct event *event)
+{
+	struct statistics *statistics = &machine->statistics;
+	struct location location = { 0 };
+	struct sample sample;
+
+	if (!parse_sample(&machine->recording, event, &sample))
+		return false;
+
+	struct process *process = machine_process(machine, sample.pid);
+
+	if (cpu_mode(event) == PERF_RECORD_MISC_USER)
+		machine_locate(machine, process, sample.address, event->time, &location);
+	statistics->samples++;
+	statistics->places[location.place]++;
+	statistics->doubts[location.doubt]++;
+	statistics->late += location.is_late;
+	process->has_jit_samples |= is_jit(location.place);
+	return sink->sample(sink->context, &sample, process, &location);
+}
+
+static bool take_event(void *context, const struct event *event)
+{
+	struct machine *machine = ((struct run *)context)->machine;
+	const struct sink *sink = ((struct run *)context)->sink;
+
+	if (event->type == PERF_RECORD_SAMPLE)
+		return take_sample(machine, sink, event);
+	if (is_mapping_event(event) && !note_mapping(machine, event))
+		return false;
+	if (is_task_event(event) && !note_task(machine, event))
+		return false;
+	return !sink->event || sink->event(sink->context, event);
+}
+
+bool machine_run(struct machine *machine, const struct sink *sink)
+{
+	return recording_replay(&machine->recording, take_event, &(struct run){ machine, sink });
+}

@@ -1,0 +1,77 @@
+/*
+ * The recorded machine, replayed: its processes, threads, mappings and JIT code at the time of
+ * each sample. Every subcommand that reads a recording is a sink of this.
+ */
+#ifndef REPLAY_MACHINE_H
+#define REPLAY_MACHINE_H
+
+#include "base/arch.h"
+#include "readers/perfdata/events.h"
+#include "replay/code_space.h"
+
+/* Samples can follow a process's end, so its mappings are kept for this many more ends. */
+#define REMEMBERED_ENDS 256
+
+enum stack_end {
+	STACK_COMPLETE,
+	STACK_DUMP_ENDED,
+	STACK_NO_RULES,
+	STACK_NO_FILE,
+	STACK_UNKNOWN_RULE,
+	STACK_GARBAGE,
+	STACK_END_COUNT,
+};
+
+struct stop_place {
+	const char *name;
+	uint64_t count;
+};
+
+struct statistics {
+	uint64_t samples;
+	uint64_t places[PLACE_COUNT], doubts[DOUBT_COUNT], late; /* of the samples' own addresses */
+	uint64_t stack_ends[STACK_END_COUNT]; /* of the stacks that were unwound */
+	struct jd_set stop_places;
+};
+
+struct machine {
+	struct recording recording;
+	struct survey survey;
+	struct sources sources;
+	uint16_t elf_machine;
+	const struct jd_arch *arch;        /* NULL for a machine whose stacks we can't unwind */
+	ARRAY(struct process *) processes; /* by id */
+	ARRAY(struct object *) objects;    /* by id */
+	ARRAY(struct blob *) blobs;        /* those that have been located, by id */
+	ARRAY(struct jd_unwind_table *) blob_tables; /* by id; NULL until a stack enters the blob */
+	uint64_t unwound_attrs; /* of an injected recording: a bit for each whose dumps became
+				   chains */
+	struct jd_set pids, threads;
+	struct jd_strings object_keys, names;
+	struct process *ended[REMEMBERED_ENDS];
+	size_t end_count;
+	struct statistics statistics;
+};
+
+struct sink {
+	/* Everything but samples, after the machine has taken note of it. May be NULL. */
+	bool (*event)(void *context, const struct event *event);
+	/* location is that of the sample's own address. */
+	bool (*sample)(void *context, const struct sample *sample, struct process *process,
+		       const struct location *location);
+	void *context;
+};
+
+/* Both have said why when they return false. Close the machine whatever the result. */
+bool machine_open(struct machine *machine, const struct input_options *options);
+bool machine_run(struct machine *machine, const struct sink *sink);
+void machine_close(struct machine *machine);
+
+/* The one that has this pid now. */
+struct process *machine_process(struct machine *machine, uint32_t pid);
+const char *machine_thread_name(struct machine *machine, uint32_t tid);
+
+void machine_locate(struct machine *machine, struct process *process, uint64_t address,
+		    uint64_t time, struct location *location);
+
+#endif

@@ -1,0 +1,76 @@
+/* One address space: a process from its fork or exec to its next exec or its end. */
+#ifndef REPLAY_PROCESS_H
+#define REPLAY_PROCESS_H
+
+#include "base/range_map.h"
+#include "replay/sources.h"
+
+enum object_kind {
+	OBJECT_MEMORY, /* anonymous, shared or a plain file: where JITs put code */
+	OBJECT_ELF,
+	OBJECT_VDSO,
+};
+
+/* What is mapped. There is one for each path and build id. */
+struct object {
+	char *path;
+	enum object_kind kind;
+	uint8_t build_id[MAX_BUILD_ID];
+	size_t build_id_size;          /* 0 if the recording does not say */
+	uint64_t text_start, text_end; /* the offsets in an ELF file that hold its own code */
+	uint32_t id;
+	bool is_opened;
+	struct native_file *file; /* opened when a stack first enters it; NULL if that failed */
+};
+
+/* Executable memory, as the kernel reported it. */
+struct mapping {
+	struct object *object;
+	uint64_t bias; /* an address less this is the offset in the file */
+	uint64_t time;
+	uint32_t references;
+	bool is_shared;
+};
+
+/* A dump that speaks for this process: its own, or an ancestor's. */
+struct view {
+	const struct dump *dump;
+	const struct process *holder;
+	size_t next; /* the first event that is not yet in `live` */
+};
+
+/* All that the dumps and maps say of a process. The maps' values are struct code_event. */
+struct code_space {
+	ARRAY(struct view) views;
+	struct jd_range_map live;
+	uint64_t next_time;
+	enum timing timing; /* the worst of the views' */
+	bool has_stopped, lacks_dump;
+
+	/* The rest is built when first needed. */
+	bool knows_history, knows_maps;
+	struct jd_range_map first_owners, contested; /* over all time */
+	ARRAY(struct source *) maps;
+	struct jd_range_map listed, contested_listed; /* the maps' lines that no dump has */
+};
+
+struct process {
+	uint32_t id; /* dense, for sinks that keep something per process */
+	uint32_t pid, generation;
+	uint64_t start_time;
+	const struct process *parent; /* NULL after an exec */
+	const char *name;
+	int thread_count;
+	struct jd_range_map mappings;
+	struct code_space code;
+	bool has_jit_samples;
+};
+
+static inline const struct mapping *mapping_at(const struct process *process, uint64_t address)
+{
+	const struct jd_range *range = jd_range_map_find(&process->mappings, address);
+
+	return range ? range->value : NULL;
+}
+
+#endif
