@@ -1,7 +1,7 @@
 # make            the libraries and tools, under build/
 # make check      all tests; TESTS=REGEX picks some
 # make bench      all benchmarks; BENCH=NAME picks one
-# make lint       clang-format, clang-tidy, shellcheck, and the compiler with -Werror
+# make lint       clang-format, clang-tidy, shellcheck, ESLint, tsc, and the compiler with -Werror
 # make install    honours PREFIX and DESTDIR, as does uninstall
 # make dist       the source tarball, build/jitdump-VERSION.tar.gz
 
@@ -18,11 +18,15 @@ VERSION := $(shell sed -n 's/.*JITDUMP_VERSION "\(.*\)"/\1/p' libjitdump/include
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Ilibjitdump -Ilibjitdump/include -Itools/jitdump -Itests
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -Ilibjitdump -Ilibjitdump/include
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(WERROR) $(SANITIZE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS) -pthread
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# The libraries can't see the command's headers. Tests see everything.
+$(foreach kind,obj lint,$(BUILD)/$(kind)/tools/jitdump/%): SOURCE_FLAGS += -Itools/jitdump
+$(foreach kind,obj lint,$(BUILD)/$(kind)/tests/%): SOURCE_FLAGS += -Itools/jitdump -Itests/unit/support
 
 .PHONY: all install uninstall clean
 .DELETE_ON_ERROR:

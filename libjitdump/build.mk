@@ -55,3 +55,5 @@ install-lib%: $(BUILD)/lib/lib%.a $(BUILD)/lib/lib%.so
 INSTALLED += $(foreach name,$(LIBRARIES),$(INCLUDEDIR)/$(subst -,_,$(name)).h \
 	$(LIBDIR)/pkgconfig/$(name).pc \
 	$(addprefix $(LIBDIR)/lib$(name).,a so so.$(SOVERSION) so.$(VERSION)))
+
+$(BUILD)/obj/libjitdump/analysis/render/svg.o: $(wildcard libjitdump/analysis/render/flame_graph.*)

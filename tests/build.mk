@@ -1,13 +1,13 @@
-# tests/unit/NAME_test.c       a Check suite; the other files there are shared by all suites
-# tests/e2e/NAME_test.sh       test_* functions, run by tests/run
+# tests/unit/PART/NAME_test.c  a Check suite; tests/unit/support is linked into all suites
+# tests/e2e/PART/NAME_test.sh  test_* functions, run by tests/run
 # tests/e2e/programs/NAME.c    a program that those functions run
 # tests/bench/NAME_bench.sh    a benchmark; tests/bench/NAME.c is a program that it runs
 #
 # A program's own link options go in LIBS_NAME.
 
-UNIT_NAMES := $(basename $(notdir $(wildcard tests/unit/*_test.c)))
-UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
-LIBRARY_NAMES := $(filter-out command_%,$(UNIT_NAMES))
+UNIT_NAMES := $(patsubst tests/unit/%.c,%,$(wildcard tests/unit/*/*_test.c))
+UNIT_SUPPORT := $(wildcard tests/unit/support/*.c)
+LIBRARY_NAMES := $(filter-out command/%,$(UNIT_NAMES))
 THREADED_NAMES := $(filter %threads_test,$(UNIT_NAMES))
 E2E_PROGRAMS := $(patsubst tests/e2e/programs/%.c,$(BUILD)/tests/%,$(wildcard tests/e2e/programs/*.c))
 BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
@@ -24,10 +24,10 @@ $(BUILD)/lib/libunit.a: $(call objects,$(UNIT_SUPPORT))
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/lib/libunit.a $(TESTED_LIBRARIES)
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBS_$*) $(TESTED_LIBS) $(CHECK_LIBS)
+	$(LINK) -o $@ $^ $(LIBS_$(*F)) $(TESTED_LIBS) $(CHECK_LIBS)
 
 # These test the command's modules.
-$(BUILD)/unit/command_%: $(BUILD)/obj/tests/unit/command_%.o $(BUILD)/lib/libunit.a $(COMMAND_ARCHIVES)
+$(BUILD)/unit/command/%: $(BUILD)/obj/tests/unit/command/%.o $(BUILD)/lib/libunit.a $(COMMAND_ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) -Wl,--as-needed -o $@ $^ $(COMMAND_LIBS) $(CHECK_LIBS)
 
@@ -47,7 +47,7 @@ threaded-suites: $(addprefix $(BUILD)/unit/,$(THREADED_NAMES))
 test-programs: all unit-suites $(E2E_PROGRAMS)
 
 asan-suites:
-	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-O1 -g' unit-suites \
+	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-O1 -g' unit-suites $(BUILD)/asan/bin/jitdump \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 tsan-suites:

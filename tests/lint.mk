@@ -1,18 +1,25 @@
 LINTED_C := $(shell find libjitdump tools tests docs -name '*.c' -o -name '*.cc')
 LINTED_FORMAT := $(LINTED_C) $(shell find libjitdump tools tests docs -name '*.h')
+WEB_SOURCES := $(shell find libjitdump tools -name '*.js' -o -name '*.css')
 LINTED_SHELL := $(shell grep -rlE '^(.!/.*sh$$|. shellcheck shell=)' .ci scripts tests tools)
 
 # With its default budget of paths, the analyser alone would take half of CI's ten minutes.
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=10000
 
-.PHONY: lint lint-format lint-shell format
-lint: lint-format lint-shell $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED_C),$(LINTED_C)))
+.PHONY: lint lint-format lint-shell lint-web format
+lint: lint-format lint-shell lint-web $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED_C),$(LINTED_C)))
 
 lint-format:
 	clang-format --dry-run --Werror $(LINTED_FORMAT)
 
 lint-shell:
 	shellcheck --external-sources $(LINTED_SHELL)
+
+lint-web:
+	NODE_PATH=$(BUILD)/deps/lib/node_modules $(BUILD)/deps/bin/eslint --max-warnings 0 \
+		--config tests/eslint.config.cjs $(WEB_SOURCES) $(shell find tests -name '*.js')
+	$(BUILD)/deps/bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 \
+		--lib es2022,dom,dom.iterable $(filter %.js,$(WEB_SOURCES))
 
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINTED_FORMAT))
 	@mkdir -p $(@D)

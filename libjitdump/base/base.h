@@ -53,6 +53,27 @@ static inline int jd_compare_first_u64(const void *a, const void *b)
 	return jd_compare(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
+/* How many items have a key of at most this. They are sorted, and each begins with its key. */
+static inline size_t jd_count_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+	size_t low = 0;
+
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const uint64_t *)((const char *)items + middle * item_size) <= key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static inline struct jd_span jd_span_of(const char *text)
+{
+	return (struct jd_span){ (const uint8_t *)text, strlen(text) };
+}
+
 static inline int jd_first_error(int first, int second)
 {
 	return first ? first : second;

@@ -1,5 +1,8 @@
 #include "base/text.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 size_t jd_utf8_length(const char *text, size_t size)
@@ -73,4 +76,29 @@ void jd_put_printable(struct jd_buffer *buffer, const char *text, size_t size, s
 	}
 	if (size)
 		jd_put_text(buffer, "...");
+}
+
+void jd_put_format(struct jd_buffer *buffer, const char *format, ...)
+{
+	va_list arguments, again;
+
+	va_start(arguments, format);
+	va_copy(again, arguments);
+
+	size_t size = vsnprintf(NULL, 0, format, arguments);
+	char *room = (char *)jd_buffer_reserve(buffer, size);
+
+	if (room)
+		buffer->size += vsnprintf(room, size + 1, format, again);
+	va_end(again);
+	va_end(arguments);
+}
+
+const char *jd_buffer_string(struct jd_buffer *buffer)
+{
+	uint8_t *end = jd_buffer_reserve(buffer, 1);
+
+	if (end)
+		*end = '\0';
+	return end && !buffer->failed ? (const char *)buffer->data : "";
 }

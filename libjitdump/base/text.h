@@ -14,4 +14,10 @@ size_t jd_utf8_length(const char *text, size_t size);
  */
 void jd_put_printable(struct jd_buffer *buffer, const char *text, size_t size, size_t limit);
 
+/* Appends as printf() does. Only a floating-point number would depend on the host's locale. */
+JD_PRINTF(2) void jd_put_format(struct jd_buffer *buffer, const char *format, ...);
+
+/* The buffer's contents as a string, valid until it changes. "" if it has failed. */
+const char *jd_buffer_string(struct jd_buffer *buffer);
+
 #endif

@@ -9,6 +9,7 @@
 #define JD_EMITTER_FILE_H
 
 #include "base/base.h"
+#include "emitter/blob.h"
 
 #include <limits.h>
 #include <sys/stat.h>
@@ -45,5 +46,8 @@ int jd_file_append(struct jd_file *file, const struct iovec *parts, int count, s
 
 /* Cuts off whatever lies past file->size. */
 JD_COLD void jd_file_trim(struct jd_file *file);
+
+JD_COLD int jd_map_open(struct jd_file *map);
+int jd_map_write(struct jd_file *map, const struct jd_load *load, struct jd_buffer *scratch);
 
 #endif

@@ -1,4 +1,5 @@
-#include "emitter/map.h"
+/* /tmp/perf-PID.map, which any other JIT in the process writes too. */
+#include "emitter/file.h"
 
 #include "base/host.h"
 #include "format/symbol.h"

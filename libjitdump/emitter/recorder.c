@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "base/range_map.h"
 #include "emitter/dump.h"
-#include "emitter/map.h"
+#include "emitter/file.h"
 #include "emitter/messages.h"
 
 /*
@@ -12,7 +12,6 @@
  * part of the time between two blobs.
  */
 #define PAUSE_NS 20000
-#define HEAP_STEP (48 * 1024)
 
 enum state {
 	OFF,
@@ -217,22 +216,6 @@ void jd_recorder_trim(void)
 	jd_window_close(&dump.window, &dump.file);
 }
 
-/*
- * glibc grows a thread's heap by one page per mprotect(), which came to a tenth of a blob's cost
- * with "fast". One large request now and then grows it for the next few hundred blobs.
- */
-static void grow_heap_ahead(void)
-{
-	static uint8_t calls;
-
-	if (++calls)
-		return;
-
-	void *volatile ahead = malloc(HEAP_STEP);
-
-	free(ahead);
-}
-
 static struct jd_blob *create_blob(const struct jd_load *load, bool keep_code_copy)
 {
 	size_t block_size = load->block_bytes.size;
@@ -240,7 +223,6 @@ static struct jd_blob *create_blob(const struct jd_load *load, bool keep_code_co
 	/* There was no memory to encode it. */
 	if (!block_size)
 		return NULL;
-	grow_heap_ahead();
 
 	struct jd_blob *blob =
 		malloc(sizeof(*blob) + block_size + (keep_code_copy ? load->size : 0));

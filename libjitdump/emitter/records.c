@@ -1,6 +1,5 @@
 #include "emitter/records.h"
 
-#include "format/listing.h"
 #include "format/records.h"
 #include "format/symbol.h"
 

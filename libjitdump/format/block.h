@@ -76,6 +76,9 @@ void jd_put_unwind(struct jd_buffer *out, const struct jd_cfi_program *program);
 /* -ENOENT: the bytes are no block. -ENOTSUP: a later version. -EINVAL: damaged. */
 int jd_block_open(struct jd_span bytes, struct jd_block *block);
 
+/* Decodes a function section. An empty one gives a function with no name. False at damage. */
+bool jd_read_function(struct jd_span section, struct jd_function *function);
+
 /* "" for none, and for a reference that points outside the section. */
 const char *jd_block_string(const struct jd_block *block, uint32_t reference);
 const char *jd_block_file(const struct jd_block *block, uint32_t reference);

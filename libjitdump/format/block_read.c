@@ -1,7 +1,7 @@
 /* Runs in signal handlers. */
 #include "format/block.h"
 
-static bool read_function(struct jd_span section, struct jd_function *function)
+bool jd_read_function(struct jd_span section, struct jd_function *function)
 {
 	struct jd_cursor cursor = jd_cursor_over(section);
 
@@ -40,7 +40,8 @@ int jd_block_open(struct jd_span bytes, struct jd_block *block)
 		strings->size = 0;
 		return -EINVAL;
 	}
-	if (cursor.failed || !read_function(block->sections[JD_SECTION_FUNCTION], &block->function))
+	if (cursor.failed ||
+	    !jd_read_function(block->sections[JD_SECTION_FUNCTION], &block->function))
 		return -EINVAL;
 	return 0;
 }

@@ -1,4 +1,5 @@
-#include "format/listing.h"
+/* An IR listing: for each blob a line with its symbol, then a line for each op. */
+#include "format/symbol.h"
 
 #include "base/text.h"
 #include "include/jitdump.h"

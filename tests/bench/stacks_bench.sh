@@ -7,10 +7,10 @@
 readonly wanted_samples=$((20000 / ${SHRINK:-1})) report_seconds=$((200 / ${SHRINK:-1}))
 
 # The recordings are the tests' own.
-# shellcheck source=tests/e2e/lib.sh
-. "$ROOT/tests/e2e/lib.sh"
-# shellcheck source=tests/e2e/stacks_lib.sh
-. "$ROOT/tests/e2e/stacks_lib.sh"
+# shellcheck source=tests/e2e/support/lib.sh
+. "$ROOT/tests/e2e/support/lib.sh"
+# shellcheck source=tests/e2e/support/stacks_lib.sh
+. "$ROOT/tests/e2e/support/stacks_lib.sh"
 
 # in_folder COMMAND...: in a subshell, so that a skip ends only the command.
 in_folder() {

@@ -49,5 +49,5 @@ unit-suites: replayers
 endif
 
 # The property tests also go through jitdump_lookup().
-$(BUILD)/unit/command_property_test: private COMMAND_LIBS += $(EMITTER) -lelf -lz
-$(BUILD)/unit/command_property_test: $(PROFILER)
+$(BUILD)/unit/command/property_test: private COMMAND_LIBS += $(EMITTER) -lelf -lz
+$(BUILD)/unit/command/property_test: $(PROFILER)

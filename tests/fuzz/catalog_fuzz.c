@@ -1,4 +1,4 @@
-/* The catalog of an injected recording, and the digests in it. */
+/* The catalog of an injected recording, and the sources stored in it. */
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

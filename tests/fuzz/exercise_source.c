@@ -4,8 +4,7 @@
 #include "analysis/unwind/summariser.h"
 #include "analysis/unwind/unwinder.h"
 #include "commands/check/check.h"
-#include "commands/check/output.h"
-#include "readers/dumps/digest.h"
+#include "readers/dumps/source.h"
 
 static void exercise_tables(const struct jd_code *code)
 {
@@ -44,18 +43,18 @@ static void exercise_blob(const struct blob *blob, const struct jd_arch *arch)
 }
 
 /* Whatever could be read must come back from an injected recording's catalog. */
-static void check_digest(const struct source *source)
+static void check_stored_copy(const struct source *source)
 {
 	char *bytes;
 	size_t size;
 	FILE *out = open_memstream(&bytes, &size);
 
 	assert(out);
-	write_digest(source, out);
+	store_source(source, out);
 	fclose(out);
 
 	struct jd_cursor in = jd_cursor_over((struct jd_span){ (uint8_t *)bytes, size });
-	struct source *copy = read_digest(&in);
+	struct source *copy = restore_source(&in);
 
 	assert(copy && !jd_cursor_left(&in));
 	assert(copy->events.count == source->events.count &&
@@ -84,7 +83,7 @@ void exercise_source(struct source *source)
 	for (uint32_t load = 0; load < source->load_count; load++)
 		exercise_blob(source_blob(source, load),
 			      is_arm ? &jd_arch_aarch64 : &jd_arch_x86_64);
-	check_digest(source);
+	check_stored_copy(source);
 	source_close(source);
 }
 

@@ -6,11 +6,11 @@ COMMAND_LIBS := -ldw -lelf -lzstd -lz -lcapstone -liberty
 $(BUILD)/lib/libcommand.a: $(call objects,$(COMMAND_SOURCES))
 
 # Where `jitdump record` looks for the adapters. The stamp changes only with the layout, so that
-# `make install LIBDIR=...` after a plain `make` rebuilds the table, and another PREFIX does not.
+# `make install LIBDIR=...` after a plain `make` rebuilds them, and another PREFIX does not.
 from_bindir = '"$(shell realpath -ms --relative-to="$(BINDIR)" "$(1)")"'
 LAYOUT_FLAGS = -DLIBDIR=$(call from_bindir,$(LIBDIR)) -DDATADIR=$(call from_bindir,$(DATADIR))
-$(call objects,tools/jitdump/runtimes/runtimes.c): OBJECT_FLAGS = $(LAYOUT_FLAGS)
-$(call objects,tools/jitdump/runtimes/runtimes.c): $(BUILD)/obj/layout
+$(call objects,$(wildcard tools/jitdump/runtimes/*.c)): OBJECT_FLAGS = $(LAYOUT_FLAGS)
+$(call objects,$(wildcard tools/jitdump/runtimes/*.c)): $(BUILD)/obj/layout
 
 .PHONY: check-layout
 $(BUILD)/obj/layout: check-layout

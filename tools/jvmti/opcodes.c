@@ -1,4 +1,4 @@
-#include "opcodes.h"
+#include "positions.h"
 
 /* In the order of their numbers in the Java Virtual Machine Specification. */
 /* clang-format off */

@@ -1,7 +1,7 @@
 #include "positions.h"
 
 #include "base/buffer.h"
-#include "opcodes.h"
+#include "positions.h"
 
 #include <jvmticmlr.h>
 

@@ -11,4 +11,7 @@ void positions_describe(jvmtiEnv *jvmti, const struct jitdump_code *code,
 			const struct method *method, const void *compile_info,
 			struct jitdump_builder *tables);
 
+/* The mnemonic of a JVM instruction, as javap prints it, or "unknown". */
+const char *opcode_name(unsigned char opcode);
+
 #endif

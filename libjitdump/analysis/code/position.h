@@ -15,6 +15,14 @@ static inline uint32_t jd_frame_depth(const struct jd_code *code, uint32_t frame
 	return frame ? code->inlinees[frame - 1].depth : 0;
 }
 
+/* The innermost frame at an offset. */
+static inline uint32_t jd_frame_at(const struct jd_code *code, uint32_t offset)
+{
+	const struct jd_code_line *row = jd_code_line_at(code, offset);
+
+	return row ? row->frame : 0;
+}
+
 /* An inlined function has the tier of the blob that it is in. */
 static inline struct jd_function jd_frame_function(const struct jd_code *code, uint32_t frame)
 {

@@ -69,11 +69,6 @@ static void add_up_totals(struct merger *merger)
 	}
 }
 
-static int compare_strings(const struct jd_profile *profile, uint32_t a, uint32_t b)
-{
-	return a == b ? 0 : strcmp(jd_profile_string(profile, a), jd_profile_string(profile, b));
-}
-
 static int compare_calls(const void *left, const void *right, void *context)
 {
 	const struct merger *merger = context;
@@ -85,11 +80,11 @@ static int compare_calls(const void *left, const void *right, void *context)
 	if (!order && merger->order == JD_CALLS_BY_WEIGHT)
 		order = jd_compare(b->total_weight, a->total_weight);
 	if (!order)
-		order = compare_strings(profile,
-					jd_profile_function(profile, a->key.function)->key.name,
-					jd_profile_function(profile, b->key.function)->key.name);
+		order = jd_compare_strings(profile,
+					   jd_profile_function(profile, a->key.function)->key.name,
+					   jd_profile_function(profile, b->key.function)->key.name);
 	if (!order)
-		order = compare_strings(profile, a->key.tier, b->key.tier);
+		order = jd_compare_strings(profile, a->key.tier, b->key.tier);
 	return order ? order : jd_compare(a->key.function, b->key.function);
 }
 

@@ -42,15 +42,7 @@ static uint32_t checked(struct jd_profile *profile, uint32_t id)
 	return id;
 }
 
-typedef uint32_t string_finder(struct jd_strings *strings, const char *text, size_t length);
-
-static uint32_t find_only(struct jd_strings *strings, const char *text, size_t length)
-{
-	return jd_strings_find(strings, text, length);
-}
-
-static uint32_t printable_id(struct jd_profile *profile, const char *text, size_t length,
-			     string_finder *find)
+static uint32_t printable_id(struct jd_profile *profile, const char *text, size_t length, bool adds)
 {
 	struct jd_buffer *clean = &profile->scratch;
 
@@ -58,12 +50,15 @@ static uint32_t printable_id(struct jd_profile *profile, const char *text, size_
 		return JD_EMPTY_STRING;
 	clean->size = 0;
 	jd_put_printable(clean, text, length, JD_MAX_SYMBOL_NAME);
-	return clean->failed ? JD_NONE : find(&profile->strings, (char *)clean->data, clean->size);
+	if (clean->failed)
+		return JD_NONE;
+	return adds ? jd_strings_add(&profile->strings, (char *)clean->data, clean->size)
+		    : jd_strings_find(&profile->strings, (char *)clean->data, clean->size);
 }
 
 static uint32_t add_text(struct jd_profile *profile, const char *text, size_t length)
 {
-	return checked(profile, printable_id(profile, text, length, jd_strings_add));
+	return checked(profile, printable_id(profile, text, length, true));
 }
 
 uint32_t jd_profile_add_string(struct jd_profile *profile, const char *text)
@@ -89,13 +84,13 @@ static bool needs_column(const struct jd_function *function)
 }
 
 static struct jd_function_key key_of(struct jd_profile *profile, const struct jd_function *function,
-				     string_finder *find)
+				     bool adds)
 {
 	const char *name = function->name[0] ? function->name : JD_ANONYMOUS_NAME;
 
 	return (struct jd_function_key){
-		.name = printable_id(profile, name, strlen(name), find),
-		.file = printable_id(profile, function->file, strlen(function->file), find),
+		.name = printable_id(profile, name, strlen(name), adds),
+		.file = printable_id(profile, function->file, strlen(function->file), adds),
 		.line = function->line,
 		.column = needs_column(function) ? function->column : 0,
 	};
@@ -104,7 +99,7 @@ static struct jd_function_key key_of(struct jd_profile *profile, const struct jd
 uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_function *function,
 				 const char *module)
 {
-	struct jd_function_key key = key_of(profile, function, jd_strings_add);
+	struct jd_function_key key = key_of(profile, function, true);
 
 	key.module = jd_profile_add_string(profile, module);
 	profile->failed |= key.name == JD_NONE || key.file == JD_NONE;
@@ -113,31 +108,30 @@ uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_fun
 
 uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function)
 {
-	struct jd_function_key key = key_of(profile, function, find_only);
+	struct jd_function_key key = key_of(profile, function, false);
 
 	return jd_set_find(&profile->functions, &key);
 }
 
-uint32_t jd_profile_add_frame(struct jd_profile *profile, enum jd_category category,
-			      const struct jd_function *function, const char *module,
-			      const struct jd_position *position, uint32_t inline_depth,
-			      const char *op)
+uint32_t jd_profile_add_frame(void *profile, const struct jd_frame *frame)
 {
-	const char *opcode = op ? op + strspn(op, " \t") : "";
-	struct jd_profile_frame frame = {
+	const struct jd_function *function = &frame->function;
+	const char *opcode = frame->op ? frame->op + strspn(frame->op, " \t") : "";
+	struct jd_profile_frame added = {
 		.owner = function->owner,
-		.function = jd_profile_add_function(profile, function, module),
-		.tier = jd_profile_add_string(
-			profile, function->tier[0] ? function->tier : category_names[category]),
-		.file = jd_profile_add_string(profile, position->file),
-		.line = position->line,
-		.column = position->column,
+		.function = jd_profile_add_function(profile, function, frame->module),
+		.tier = jd_profile_add_string(profile, function->tier[0]
+							       ? function->tier
+							       : category_names[frame->category]),
+		.file = jd_profile_add_string(profile, frame->position.file),
+		.line = frame->position.line,
+		.column = frame->position.column,
 		.opcode = add_text(profile, opcode, strcspn(opcode, " \t\n")),
-		.inline_depth = inline_depth,
-		.category = category,
+		.inline_depth = frame->inline_depth,
+		.category = frame->category,
 	};
 
-	return checked(profile, jd_set_add(&profile->frames, &frame));
+	return checked(profile, jd_set_add(&((struct jd_profile *)profile)->frames, &added));
 }
 
 static void take_in(struct jd_profile *profile, uint64_t start, uint64_t end)

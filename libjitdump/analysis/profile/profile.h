@@ -8,21 +8,13 @@
 #ifndef JD_PROFILE_PROFILE_H
 #define JD_PROFILE_PROFILE_H
 
-#include "analysis/code/position.h"
+#include "analysis/symbols/frame.h"
 #include "base/set.h"
 
 /* Every string is one printable line of valid UTF-8. This one is "". */
 #define JD_EMPTY_STRING 0
 
 #define JD_COMPILATION_MARKER "Compilation"
-
-enum jd_category {
-	JD_CATEGORY_JIT,
-	JD_CATEGORY_LABEL, /* pushed by an interpreter */
-	JD_CATEGORY_NATIVE,
-	JD_CATEGORY_KERNEL,
-	JD_CATEGORY_UNKNOWN,
-};
 
 /* One for all its tiers, compilations and inlined copies. */
 struct jd_function_key {
@@ -105,11 +97,11 @@ uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_fun
 /* A JIT function, or JD_NONE. */
 uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function);
 
-/* With no tier, the frame gets its category's name. op is the op's whole text, or NULL. */
-uint32_t jd_profile_add_frame(struct jd_profile *profile, enum jd_category category,
-			      const struct jd_function *function, const char *module,
-			      const struct jd_position *position, uint32_t inline_depth,
-			      const char *op);
+/*
+ * With no tier, the frame gets its category's name. profile is a jd_profile, so that this can be a
+ * resolver's `identify`.
+ */
+uint32_t jd_profile_add_frame(void *profile, const struct jd_frame *frame);
 
 void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
 			   uint32_t stack, uint64_t weight);
@@ -122,6 +114,11 @@ void jd_profile_sort_timeline(struct jd_profile *profile);
 static inline const char *jd_profile_string(const struct jd_profile *profile, uint32_t id)
 {
 	return jd_string(&profile->strings, id);
+}
+
+static inline int jd_compare_strings(const struct jd_profile *profile, uint32_t a, uint32_t b)
+{
+	return a == b ? 0 : strcmp(jd_profile_string(profile, a), jd_profile_string(profile, b));
 }
 
 static inline struct jd_profile_function *jd_profile_function(const struct jd_profile *profile,

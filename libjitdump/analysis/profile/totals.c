@@ -112,11 +112,6 @@ static void visit(struct counter *counter, uint32_t root)
 	}
 }
 
-static int compare_strings(const struct jd_profile *profile, uint32_t a, uint32_t b)
-{
-	return a == b ? 0 : strcmp(jd_profile_string(profile, a), jd_profile_string(profile, b));
-}
-
 static int compare_rows(const void *first, const void *second, void *profile)
 {
 	const struct jd_row *a = first, *b = second;
@@ -129,15 +124,15 @@ static int compare_rows(const void *first, const void *second, void *profile)
 	const struct jd_function_key *f = &jd_profile_function(profile, a->key.function)->key;
 	const struct jd_function_key *g = &jd_profile_function(profile, b->key.function)->key;
 	const int orders[] = {
-		compare_strings(profile, f->name, g->name),
-		compare_strings(profile, f->file, g->file),
-		compare_strings(profile, f->module, g->module),
+		jd_compare_strings(profile, f->name, g->name),
+		jd_compare_strings(profile, f->file, g->file),
+		jd_compare_strings(profile, f->module, g->module),
 		jd_compare(f->line, g->line),
 		jd_compare(f->column, g->column),
-		compare_strings(profile, a->key.file, b->key.file),
+		jd_compare_strings(profile, a->key.file, b->key.file),
 		jd_compare(a->key.line, b->key.line),
-		compare_strings(profile, a->key.opcode, b->key.opcode),
-		compare_strings(profile, a->key.tier, b->key.tier),
+		jd_compare_strings(profile, a->key.opcode, b->key.opcode),
+		jd_compare_strings(profile, a->key.tier, b->key.tier),
 	};
 
 	for (size_t i = 0; i < JD_COUNT(orders); i++) {

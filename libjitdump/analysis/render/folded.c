@@ -5,6 +5,7 @@
  */
 #include "analysis/profile/call_tree.h"
 #include "analysis/render/writers.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -30,10 +31,8 @@ static void put_frame(struct jd_buffer *line, const struct jd_profile *profile,
 	if (function->file != JD_EMPTY_STRING) {
 		jd_put_text(line, " (");
 		put_field(line, jd_profile_string(profile, function->file));
-		for (size_t i = 0; i < JD_COUNT(position) && position[i]; i++) {
-			jd_put_u8(line, ':');
-			jd_put_decimal(line, position[i]);
-		}
+		for (size_t i = 0; i < JD_COUNT(position) && position[i]; i++)
+			jd_put_format(line, ":%u", position[i]);
 		jd_put_u8(line, ')');
 	}
 	jd_put_text(line, " [");

@@ -3,6 +3,9 @@
  * own, and they follow the samples that fill them, so the output is written in one pass.
  */
 #include "analysis/render/writers.h"
+#include "base/text.h"
+
+#include <inttypes.h>
 
 #define FLUSH_SIZE (64 * 1024)
 #define NS_PER_MS UINT64_C(1000000)
@@ -113,15 +116,9 @@ static uint32_t local_location(struct gecko *gecko, uint32_t function)
 			jd_put_u8(text, *next == '(' ? '[' : *next == ')' ? ']' : *next);
 		jd_put_u8(text, ')');
 	} else if (gecko->files[function]) {
-		jd_put_text(text, " (");
-		jd_put_text(text, jd_profile_string(profile, gecko->files[function]));
-		jd_put_u8(text, ':');
-		jd_put_decimal(text, key->line);
-		if (key->column) {
-			jd_put_u8(text, ':');
-			jd_put_decimal(text, key->column);
-		}
-		jd_put_u8(text, ')');
+		jd_put_format(text, key->column ? " (%s:%u:%u)" : " (%s:%u)",
+			      jd_profile_string(profile, gecko->files[function]), key->line,
+			      key->column);
 	}
 	return text->failed ? JD_NONE
 			    : jd_strings_add(&gecko->strings, (char *)text->data, text->size);
@@ -321,16 +318,11 @@ static void put_product(struct gecko *gecko)
 
 	text->size = 0;
 	jd_put_text(text, profile->title ? jd_profile_string(profile, profile->title) : "jitdump");
-	if (profile->event) {
-		jd_put_text(text, ", ");
-		jd_put_text(text, jd_profile_string(profile, profile->event));
-	}
-	if (profile->lost_samples) {
-		jd_put_text(text, ", samples lost: ");
-		jd_put_decimal(text, profile->lost_samples);
-	}
-	jd_put_u8(text, 0);
-	put_string(gecko, ",\"product\":", text->failed ? "" : (char *)text->data);
+	if (profile->event)
+		jd_put_format(text, ", %s", jd_profile_string(profile, profile->event));
+	if (profile->lost_samples)
+		jd_put_format(text, ", samples lost: %" PRIu64, profile->lost_samples);
+	put_string(gecko, ",\"product\":", jd_buffer_string(text));
 }
 
 static void put_profile(struct gecko *gecko, const struct jd_colour **colours)

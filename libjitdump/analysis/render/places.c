@@ -1,4 +1,7 @@
-#include "analysis/render/places.h"
+/* Short names for a profile's files: as few last components as tell each from all the others. */
+#include "analysis/render/text.h"
+
+#include "base/text.h"
 
 struct path {
 	const char *start, *end;
@@ -76,24 +79,17 @@ const char **jd_shorten_paths(const struct jd_profile *profile)
 	return names;
 }
 
-static void put_number_suffix(struct jd_buffer *buffer, uint32_t number)
-{
-	if (!number)
-		return;
-	jd_put_u8(buffer, ':');
-	jd_put_decimal(buffer, number);
-}
-
 void jd_put_place(struct jd_buffer *buffer, const char *const *short_paths, uint32_t file,
 		  uint32_t line, uint32_t module)
 {
-	jd_put_text(buffer, short_paths[file || line ? file : module]);
-	put_number_suffix(buffer, line);
+	jd_put_format(buffer, line ? "%s:%u" : "%s", short_paths[file || line ? file : module],
+		      line);
 }
 
 void jd_put_definition(struct jd_buffer *buffer, const char *const *short_paths,
 		       const struct jd_function_key *function)
 {
 	jd_put_place(buffer, short_paths, function->file, function->line, function->module);
-	put_number_suffix(buffer, function->line ? function->column : 0);
+	if (function->line && function->column)
+		jd_put_format(buffer, ":%u", function->column);
 }

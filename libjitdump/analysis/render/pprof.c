@@ -4,6 +4,7 @@
  */
 #include "analysis/render/writers.h"
 
+#include "base/text.h"
 #include "format/symbol.h"
 
 #include <zlib.h>
@@ -122,9 +123,10 @@ static uint32_t string_index(struct pprof *pprof, uint32_t string)
 /* Of the text that has been built in inner, which it empties. */
 static uint32_t built_text_index(struct pprof *pprof)
 {
-	jd_put_u8(&pprof->inner, 0);
+	uint32_t index = text_index(pprof, jd_buffer_string(&pprof->inner));
+
 	pprof->inner.size = 0;
-	return pprof->inner.failed ? 0 : text_index(pprof, (char *)pprof->inner.data);
+	return index;
 }
 
 static void put_type(struct pprof *pprof, unsigned field, const char *name, const char *unit)

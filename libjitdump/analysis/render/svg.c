@@ -3,11 +3,20 @@
  * so that one rare deep stack does not push the rest off the first screen.
  */
 #include "analysis/profile/call_tree.h"
-#include "analysis/render/svg_page.h"
+#include "analysis/render/table.h"
 #include "analysis/render/writers.h"
 #include "base/text.h"
 
 #include <inttypes.h>
+
+/* Makes a file of this folder a string. The build runs from the project's root. */
+#define EMBED(name, file)                                                                     \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"libjitdump/analysis/render/" file \
+		"\"\n.byte 0\n.popsection");                                                  \
+	extern const char(name)[] __attribute__((visibility("hidden")))
+
+EMBED(flame_graph_style, "flame_graph.css");
+EMBED(flame_graph_script, "flame_graph.js");
 
 /* In pixels. */
 enum { WIDTH = 1000, MARGIN = 12, GRAPH_WIDTH = WIDTH - 2 * MARGIN, PADDING = 4 };
@@ -55,19 +64,9 @@ static unsigned share(const struct graph *graph, uint64_t weight)
 	return scaled(graph, weight, 100 * 100);
 }
 
-/* From U+3000 on, most characters are wide. */
-static size_t columns_of_byte(uint8_t byte)
-{
-	return byte >= 0xe3 ? 2 : (byte & 0xc0) != 0x80;
-}
-
 static size_t columns_of(const char *text)
 {
-	size_t columns = 0;
-
-	for (; *text; text++)
-		columns += columns_of_byte(*text);
-	return columns;
+	return jd_text_width(text, strlen(text));
 }
 
 /* The profile's strings have no control characters, but XML forbids U+FFFE and U+FFFF too. */
@@ -92,12 +91,11 @@ static void write_text(FILE *out, const char *text, size_t room)
 
 	if (is_cut && room < 3)
 		return;
-	room -= is_cut;
-	for (size_t size = strlen(text); size && columns_of_byte(*text) <= room;) {
+	for (size_t size = jd_text_fit(text, strlen(text), room - is_cut); size;) {
 		size_t length = jd_max(jd_utf8_length(text, size), 1);
 
 		write_character(out, text, length);
-		room -= columns_of_byte(*text);
+
 		text += length;
 		size -= length;
 	}
@@ -241,9 +239,10 @@ static void write_header(const struct graph *graph, unsigned height)
 
 	fprintf(out,
 		"<?xml version='1.0' encoding='UTF-8'?>\n"
-		"<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %u' width='100%%'>\n%s"
+		"<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %u' width='100%%'>\n"
+		"<style>\n%s</style>\n"
 		"<rect width='%d' height='%u' fill='#fff'/>\n<text id='heading' x='%d' y='%d'>",
-		WIDTH, height, jd_svg_style, WIDTH, height, MARGIN, HEADING_Y);
+		WIDTH, height, flame_graph_style, WIDTH, height, MARGIN, HEADING_Y);
 	write_text(out, *title ? title : "Flame graph", MAX_HEADING);
 	fprintf(out,
 		"</text>\n<g text-anchor='end'>"
@@ -350,7 +349,7 @@ static void write_graph(struct graph *graph)
 	root_y = lay_out_legend(graph, NULL) + MARGIN;
 	write_header(graph, root_y + (graph->depth + 1) * ROW + MARGIN);
 	write_boxes(graph, root_y);
-	fprintf(graph->out, "%s</svg>\n", jd_svg_script);
+	fprintf(graph->out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
 }
 
 int jd_write_svg(const struct jd_profile *profile, FILE *out)

@@ -1,7 +1,5 @@
 #include "analysis/render/table.h"
 
-#include "analysis/render/width.h"
-
 #define ELLIPSIS "..."
 
 enum {

@@ -2,6 +2,7 @@
 #ifndef JD_RENDER_TABLE_H
 #define JD_RENDER_TABLE_H
 
+#include "base/base.h"
 #include "base/buffer.h"
 
 #include <stdio.h>
@@ -46,5 +47,10 @@ void jd_write_wrapped(const char *text, const struct jd_terminal *terminal, FILE
 
 /* The ratio with so many decimals: a percentage is jd_put_ratio(buffer, 100.0 * a, b, 2). */
 void jd_put_ratio(struct jd_buffer *buffer, double dividend, uint64_t divisor, unsigned decimals);
+
+size_t jd_text_width(const char *text, size_t size);
+
+/* The bytes of the longest start of text that is at most width wide. */
+size_t jd_text_fit(const char *text, size_t size, size_t width);
 
 #endif

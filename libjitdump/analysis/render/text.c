@@ -1,25 +1,23 @@
 #include "analysis/render/text.h"
 
 #include "analysis/profile/totals.h"
+#include "base/text.h"
+
+#include <inttypes.h>
 
 int jd_finish_paragraph(struct jd_buffer *text, const struct jd_terminal *terminal, FILE *out)
 {
-	jd_put_u8(text, 0);
+	jd_write_wrapped(jd_buffer_string(text), terminal, out);
 
 	int result = text->failed ? -ENOMEM : 0;
 
-	if (!result)
-		jd_write_wrapped((char *)text->data, terminal, out);
 	jd_buffer_deinit(text);
 	return result;
 }
 
 void jd_put_count(struct jd_buffer *buffer, uint64_t count, const char *noun)
 {
-	jd_put_decimal(buffer, count);
-	jd_put_u8(buffer, ' ');
-	jd_put_text(buffer, noun);
-	jd_put_text(buffer, count == 1 ? "" : "s");
+	jd_put_format(buffer, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 static void put_time(struct jd_buffer *text, uint64_t nanoseconds)
@@ -44,12 +42,11 @@ int jd_write_summary(const struct jd_profile *profile, const struct jd_terminal 
 {
 	struct jd_buffer text = { 0 };
 
-	jd_put_text(&text, jd_profile_string(profile, profile->title));
-	jd_put_text(&text, profile->title ? ": " : "");
+	if (profile->title)
+		jd_put_format(&text, "%s: ", jd_profile_string(profile, profile->title));
 	jd_put_count(&text, profile->samples, "sample");
-	jd_put_text(&text, profile->event ? " of " : "");
-	jd_put_text(&text, jd_profile_string(profile, profile->event));
-	jd_put_text(&text, ", ");
+	jd_put_format(&text, profile->event ? " of %s, " : "%s, ",
+		      jd_profile_string(profile, profile->event));
 	put_weight(&text, profile, profile->weight);
 	jd_put_text(&text, profile->weight_is_time ? " of CPU in " : " events in ");
 	put_time(&text, profile->end_time - profile->start_time);

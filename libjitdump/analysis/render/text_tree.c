@@ -1,7 +1,9 @@
 #include "analysis/render/text.h"
 
 #include "analysis/profile/call_tree.h"
-#include "analysis/render/places.h"
+#include "base/text.h"
+
+#include <inttypes.h>
 
 enum { GUIDE_WIDTH = 3, FEWEST_GUIDES = 2, MOST_GUIDES = 16 };
 
@@ -47,9 +49,7 @@ static void put_guides(struct printer *printer, bool opens_fork)
 
 	if (count > printer->most_guides) {
 		skipped = (count - run) / run * run;
-		jd_put_text(cell, "[+");
-		jd_put_decimal(cell, skipped);
-		jd_put_text(cell, "] ");
+		jd_put_format(cell, "[+%zu] ", skipped);
 	}
 	for (size_t i = skipped; i < count; i++) {
 		bool is_last = printer->forks[i].is_last;
@@ -76,11 +76,8 @@ static uint32_t add_row(struct printer *printer, uint32_t id, bool opens_fork)
 	put_guides(printer, opens_fork);
 	jd_put_text(&table->cells, jd_call_name(profile, node));
 	jd_put_text(&table->cells, node->is_inlined ? " (inlined)" : "");
-	if (calls > 1) {
-		jd_put_text(&table->cells, " (up to ");
-		jd_put_decimal(&table->cells, calls);
-		jd_put_text(&table->cells, " deep)");
-	}
+	if (calls > 1)
+		jd_put_format(&table->cells, " (up to %" PRIu64 " deep)", calls);
 	jd_table_end_cell(table, JD_PLAIN);
 	jd_table_add_text(table, jd_profile_string(profile, node->tier), JD_PLAIN);
 	jd_put_definition(&table->cells, printer->short_paths,

@@ -1,4 +1,5 @@
-#include "analysis/render/width.h"
+/* How many of a terminal's columns UTF-8 takes. wcwidth() would depend on the host's locale. */
+#include "analysis/render/table.h"
 
 #include "base/text.h"
 

@@ -2,50 +2,34 @@
 #include "analysis/symbols/object.h"
 
 #include "base/cursor.h"
+#include "format/dwarf.h"
 
-/* The version of .eh_frame_hdr, and the encoding that linkers use for its pointer to .eh_frame. */
-#define HEADER_VERSION 1
-#define PC_RELATIVE_32 0x1b
-
-/* The bytes of the file from this address to the end of its segment. */
-static struct jd_span loaded_from(Elf *elf, uint64_t address)
+/* The header's table tells where the last entry starts; some files have no terminator after it. */
+bool jd_find_eh_frame(struct jd_span (*bytes_at)(const void *image, uint64_t address),
+		      const void *image, uint64_t header, struct jd_frame_section *section)
 {
-	struct jd_cursor file = { 0 };
-	GElf_Phdr segment;
+	/* The header's version, and the encodings that linkers use for its fields. */
+	static const uint8_t usual[] = { 1, JD_PE_PCREL | JD_PE_SDATA4, JD_PE_UDATA4,
+					 JD_PE_DATAREL | JD_PE_SDATA4 };
+	struct jd_cursor in = jd_cursor_over(bytes_at(image, header));
+	uint8_t encodings[sizeof(usual)];
+	uint64_t last = 0;
 
-	file.data = (const uint8_t *)elf_rawfile(elf, &file.size);
-	for (int i = 0; file.data && gelf_getphdr(elf, i, &segment); i++) {
-		uint64_t distance = address - segment.p_vaddr;
+	jd_get(&in, encodings, sizeof(encodings));
 
-		if (segment.p_type == PT_LOAD && distance < segment.p_filesz) {
-			jd_skip(&file, segment.p_offset);
-			jd_skip(&file, distance);
-			return jd_get_span(&file, segment.p_filesz - distance);
-		}
+	uint64_t address = header + sizeof(encodings) + (int32_t)jd_get_u32(&in);
+	struct jd_cursor entries = jd_cursor_over(bytes_at(image, address));
+
+	for (uint32_t count = jd_get_u32(&in); count && !in.failed; count--) {
+		jd_skip(&in, sizeof(int32_t));
+		last = jd_max(last, header + (int32_t)jd_get_u32(&in) - address);
 	}
-	return (struct jd_span){ 0 };
-}
-
-/* For a file with no section headers. */
-static struct jd_span eh_frame_by_segment(Elf *elf, uint64_t *address)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_GNU_EH_FRAME)
-			continue;
-
-		struct jd_cursor header = jd_cursor_over(loaded_from(elf, segment.p_vaddr));
-
-		if (jd_get_u8(&header) != HEADER_VERSION || jd_get_u8(&header) != PC_RELATIVE_32)
-			break;
-		jd_skip(&header, 2);
-		*address = segment.p_vaddr + header.offset;
-		*address += (int32_t)jd_get_u32(&header);
-		if (!header.failed)
-			return loaded_from(elf, *address);
-	}
-	return (struct jd_span){ 0 };
+	jd_skip(&entries, last);
+	jd_skip(&entries, jd_get_u32(&entries));
+	if (in.failed || entries.failed || memcmp(encodings, usual, sizeof(usual)) != 0)
+		return false;
+	*section = (struct jd_frame_section){ { entries.data, entries.offset }, address, false };
+	return true;
 }
 
 struct jd_unwind_table *jd_object_summarise(const struct jd_object *object,
@@ -55,12 +39,16 @@ struct jd_unwind_table *jd_object_summarise(const struct jd_object *object,
 	struct jd_frame_section sections[] = { { .is_debug_frame = false },
 					       { .is_debug_frame = true } };
 	struct jd_frame_section *eh_frame = &sections[0], *debug_frame = &sections[1];
+	GElf_Phdr segment;
 
 	if (!object->arch)
 		return jd_summarise_sections(JD_HOST_ARCH, sections, 0, log);
 	eh_frame->bytes = jd_object_section(object, ".eh_frame", &eh_frame->address);
-	if (!eh_frame->bytes.size)
-		eh_frame->bytes = eh_frame_by_segment(object->elf, &eh_frame->address);
+	/* A file may have no section headers. */
+	for (int i = 0; !eh_frame->bytes.size && gelf_getphdr(object->elf, i, &segment); i++) {
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			jd_find_eh_frame(jd_object_bytes_at, object, segment.p_vaddr, eh_frame);
+	}
 	debug_frame->bytes = jd_object_section(object, ".debug_frame", NULL);
 	/* Its addresses are absolute, so they are wrong for an object that has moved since. */
 	if (!debug_frame->bytes.size && debug && !jd_object_debug_bias(object, debug))

@@ -1,6 +1,7 @@
 #include "analysis/symbols/object.h"
 
 #include "analysis/symbols/symbols.h"
+#include "base/cursor.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
@@ -48,6 +49,23 @@ static struct jd_span find_build_id(Elf *elf)
 	return id;
 }
 
+static bool find_text(struct jd_object *object)
+{
+	struct jd_buffer text = { 0 };
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++) {
+		struct jd_text_segment found = { segment.p_offset, segment.p_filesz,
+						 segment.p_vaddr };
+
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			jd_put(&text, &found, sizeof(found));
+	}
+	object->text = (struct jd_text_segment *)text.data;
+	object->text_count = text.size / sizeof(*object->text);
+	return !text.failed;
+}
+
 /* Owns elf and memory from here on, even when it fails. */
 static struct jd_object *adopt(Elf *elf, void *memory)
 {
@@ -65,12 +83,38 @@ static struct jd_object *adopt(Elf *elf, void *memory)
 	object->memory = memory;
 	object->arch = arch_of(&header);
 	object->build_id = find_build_id(elf);
-	return object;
+	if (find_text(object))
+		return object;
+	jd_object_close(object);
+	errno = ENOMEM;
+	return NULL;
+}
+
+static struct jd_object *open_vdso(void)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header) {
+		errno = ENOENT;
+		return NULL;
+	}
+
+	/* The kernel maps the whole file, which ends with its section headers. */
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	char *copy = malloc(size);
+
+	if (!copy)
+		return NULL;
+	return adopt(elf_memory(memcpy(copy, header, size), size), copy);
 }
 
 struct jd_object *jd_object_open(const char *path)
 {
 	struct stat status;
+
+	elf_version(EV_CURRENT);
+	if (!strcmp(path, JD_VDSO_NAME))
+		return open_vdso();
 
 	/* Merely opening a device can have effects, and opening a FIFO can block. */
 	if (stat(path, &status) != 0)
@@ -84,7 +128,6 @@ struct jd_object *jd_object_open(const char *path)
 
 	if (fd < 0)
 		return NULL;
-	elf_version(EV_CURRENT);
 
 	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 
@@ -97,37 +140,6 @@ struct jd_object *jd_object_open(const char *path)
 	return adopt(elf, NULL);
 }
 
-struct jd_object *jd_object_open_memory(struct jd_span image)
-{
-	if (image.size < EI_NIDENT) {
-		errno = ENOEXEC;
-		return NULL;
-	}
-
-	char *copy = malloc(image.size);
-
-	if (!copy)
-		return NULL;
-	memcpy(copy, image.data, image.size);
-	elf_version(EV_CURRENT);
-	return adopt(elf_memory(copy, image.size), copy);
-}
-
-struct jd_object *jd_object_open_vdso(void)
-{
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-
-	if (!header) {
-		errno = ENOENT;
-		return NULL;
-	}
-
-	/* The kernel maps the whole file, which ends with its section headers. */
-	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-
-	return jd_object_open_memory((struct jd_span){ (const uint8_t *)header, size });
-}
-
 void jd_object_close(struct jd_object *object)
 {
 	if (!object)
@@ -135,21 +147,40 @@ void jd_object_close(struct jd_object *object)
 	jd_object_symbols_destroy(object->symbols);
 	elf_end(object->elf);
 	free(object->memory);
+	free(object->text);
 	free(object);
 }
 
 bool jd_object_address(const struct jd_object *object, uint64_t offset, uint64_t *address)
 {
-	GElf_Phdr segment;
+	for (size_t i = 0; i < object->text_count; i++) {
+		const struct jd_text_segment *text = &object->text[i];
 
-	for (int i = 0; gelf_getphdr(object->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
-		    offset >= segment.p_offset && offset - segment.p_offset < segment.p_filesz) {
-			*address = segment.p_vaddr + (offset - segment.p_offset);
+		if (offset >= text->offset && offset - text->offset < text->size) {
+			*address = text->address + (offset - text->offset);
 			return true;
 		}
 	}
 	return false;
+}
+
+struct jd_span jd_object_bytes_at(const void *object, uint64_t address)
+{
+	Elf *elf = ((const struct jd_object *)object)->elf;
+	struct jd_cursor file = { 0 };
+	GElf_Phdr segment;
+
+	file.data = (const uint8_t *)elf_rawfile(elf, &file.size);
+	for (int i = 0; file.data && gelf_getphdr(elf, i, &segment); i++) {
+		uint64_t distance = address - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && distance < segment.p_filesz) {
+			jd_skip(&file, segment.p_offset);
+			jd_skip(&file, distance);
+			return jd_get_span(&file, segment.p_filesz - distance);
+		}
+	}
+	return (struct jd_span){ 0 };
 }
 
 uint64_t jd_object_debug_bias(const struct jd_object *object, const struct jd_object *debug)

@@ -2,6 +2,7 @@
 #include "analysis/symbols/symbols.h"
 
 #include "base/set.h"
+#include "base/text.h"
 
 struct jd_object_symbols {
 	struct jd_elf_symbol *items;
@@ -126,21 +127,6 @@ void jd_object_symbols_destroy(struct jd_object_symbols *symbols)
 	free(symbols);
 }
 
-static size_t count_up_to(const struct jd_object_symbols *symbols, uint64_t address)
-{
-	size_t low = 0, high = symbols->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* Chooses among the aliases that come just before index *end, and moves *end back over them. */
 static const struct jd_elf_symbol *choose_before(struct jd_object *object, size_t *end)
 {
@@ -166,7 +152,8 @@ static const struct jd_elf_symbol *choose_before(struct jd_object *object, size_
 /* Symbols may nest; the innermost wins. */
 static const char *name_at(struct jd_object *object, uint64_t address)
 {
-	size_t end = count_up_to(object->symbols, address);
+	size_t end = jd_count_up_to(object->symbols->items, object->symbols->count,
+				    sizeof(struct jd_elf_symbol), address);
 
 	while (end && object->symbols->items[end - 1].reach > address) {
 		const struct jd_elf_symbol *symbol = choose_before(object, &end);
@@ -182,17 +169,16 @@ static const char *stub_name_at(struct jd_object *object, uint64_t address)
 	struct jd_strings *names = &object->symbols->stub_names;
 	struct jd_buffer name = { 0 };
 	struct jd_plt_stub stub;
-	uint32_t id = JD_NONE;
 
 	if (!jd_find_plt_stub(object, address, &stub))
 		return NULL;
 
 	const char *target = stub.target ? stub.target : name_at(object, stub.resolver);
 
-	jd_put_text(&name, target ? target : "");
-	jd_put_text(&name, "@plt");
-	if (!name.failed)
-		id = jd_strings_add(names, (const char *)name.data, name.size);
+	jd_put_format(&name, "%s@plt", target ? target : "");
+
+	uint32_t id = name.failed ? JD_NONE : jd_strings_add(names, (char *)name.data, name.size);
+
 	jd_buffer_deinit(&name);
 	return id == JD_NONE ? NULL : jd_string(names, id);
 }

@@ -180,7 +180,7 @@ static bool step(struct stack *stack, const struct jd_arch *arch, struct jd_curs
 	}
 }
 
-static struct jd_rule simplest_rule(struct jd_table_builder *builder,
+static struct jd_rule simplest_rule(struct jd_unwind_builder *builder,
 				    const struct jd_expression *value)
 {
 	const struct jd_term *terms = value->terms;
@@ -190,10 +190,10 @@ static struct jd_rule simplest_rule(struct jd_table_builder *builder,
 	if (terms[0].kind == JD_TERM_LOAD && terms[1].kind == JD_TERM_BASE)
 		return jd_plain_rule(JD_RULE_SAVED, terms[1].base, terms[1].value);
 	return (struct jd_rule){ .kind = JD_RULE_EXPRESSION,
-				 .offset = jd_table_add_expression(builder, value) };
+				 .offset = jd_unwind_add_expression(builder, value) };
 }
 
-struct jd_rule jd_expression_rule(struct jd_table_builder *builder, const struct jd_arch *arch,
+struct jd_rule jd_expression_rule(struct jd_unwind_builder *builder, const struct jd_arch *arch,
 				  struct jd_span codes, enum jd_expression_use use)
 {
 	struct jd_cursor cursor = jd_cursor_over(codes);

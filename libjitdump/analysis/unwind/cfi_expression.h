@@ -31,7 +31,7 @@ static inline struct jd_rule jd_plain_rule(enum jd_rule_kind kind, enum jd_base 
 	return (struct jd_rule){ .kind = kind, .base = base, .offset = (int32_t)offset };
 }
 
-struct jd_rule jd_expression_rule(struct jd_table_builder *builder, const struct jd_arch *arch,
+struct jd_rule jd_expression_rule(struct jd_unwind_builder *builder, const struct jd_arch *arch,
 				  struct jd_span codes, enum jd_expression_use use);
 
 #endif

@@ -1,4 +1,5 @@
-#include "analysis/unwind/cfi_machine.h"
+/* The interpreter of DW_CFA_ codes. It follows only the registers that a rule set holds. */
+#include "analysis/unwind/table_builder.h"
 
 #include "analysis/unwind/cfi_expression.h"
 #include "base/cursor.h"
@@ -16,7 +17,7 @@ struct state {
 };
 
 struct machine {
-	struct jd_table_builder *builder;
+	struct jd_unwind_builder *builder;
 	const struct jd_arch *arch;
 	const struct jd_frame_section *section;
 	const struct jd_fde *fde;
@@ -41,7 +42,7 @@ static inline void stop(struct machine *m, const char *problem)
 static inline void end_row(struct machine *m)
 {
 	if (m->has_changed)
-		jd_table_add_row(m->builder, m->offset + m->location, &m->state.rules);
+		jd_unwind_add_row(m->builder, m->offset + m->location, &m->state.rules);
 	m->has_changed = false;
 }
 
@@ -335,7 +336,7 @@ static bool run_program(struct machine *m, const struct jd_cfi_program *program)
 	return run(m, program->instructions);
 }
 
-void jd_run_cfi(struct jd_table_builder *builder, const struct jd_arch *arch,
+void jd_run_cfi(struct jd_unwind_builder *builder, const struct jd_arch *arch,
 		const struct jd_frame_section *section, const struct jd_fde *fde, uint32_t offset,
 		uint32_t size)
 {
@@ -359,7 +360,7 @@ void jd_run_cfi(struct jd_table_builder *builder, const struct jd_arch *arch,
 		end_row(&m);
 		m.location = size;
 	} else {
-		jd_table_note_damage(builder, builder->start + offset + m.location, m.problem);
+		jd_unwind_note_damage(builder, builder->start + offset + m.location, m.problem);
 	}
-	jd_table_add_row(builder, offset + m.location, NULL);
+	jd_unwind_add_row(builder, offset + m.location, NULL);
 }

@@ -1,7 +1,7 @@
 /* Picks the FDEs that count, and runs them in address order. */
 #include "analysis/unwind/summariser.h"
 
-#include "analysis/unwind/cfi_machine.h"
+#include "analysis/unwind/table_builder.h"
 
 #define DIGIT_BITS 9
 #define DIGITS (1u << DIGIT_BITS)
@@ -23,7 +23,7 @@ static bool is_discarded(const struct jd_fde *fde)
 }
 
 /* Moves on to the next FDE, noting damage on the way. */
-static bool next_fde(struct jd_table_builder *builder, const struct jd_frame_section *section,
+static bool next_fde(struct jd_unwind_builder *builder, const struct jd_frame_section *section,
 		     size_t *next, size_t *fde_offset, struct jd_fde *fde)
 {
 	for (;;) {
@@ -36,13 +36,14 @@ static bool next_fde(struct jd_table_builder *builder, const struct jd_frame_sec
 		if (entry == JD_FRAME_FDE && *fde_offset <= UINT32_MAX)
 			return true;
 		if (entry != JD_FRAME_CIE)
-			jd_table_note_damage(builder, section->address + *fde_offset,
-					     "the CFI entry at this address can't be read");
+			jd_unwind_note_damage(builder, section->address + *fde_offset,
+					      "the CFI entry at this address can't be read");
 	}
 }
 
-static void list_functions(struct jd_table_builder *builder, const struct jd_frame_section *section,
-			   uint32_t index, struct jd_buffer *list)
+static void list_functions(struct jd_unwind_builder *builder,
+			   const struct jd_frame_section *section, uint32_t index,
+			   struct jd_buffer *list)
 {
 	size_t next = 0, fde_offset;
 	struct jd_fde fde;
@@ -118,7 +119,7 @@ static size_t next_function(struct functions sorted, size_t index, uint32_t sect
 }
 
 /* As in a search of .eh_frame_hdr, an FDE ends where the next starts. Of twins, the first wins. */
-static void add_section(struct jd_table_builder *builder, const struct jd_arch *arch,
+static void add_section(struct jd_unwind_builder *builder, const struct jd_arch *arch,
 			const struct jd_frame_section *section, uint32_t index,
 			struct functions sorted)
 {
@@ -131,7 +132,7 @@ static void add_section(struct jd_table_builder *builder, const struct jd_arch *
 		if (jd_read_frame_entry(section, &fde_offset, &fde) != JD_FRAME_FDE ||
 		    start < builder->start || offset > UINT32_MAX ||
 		    fde.size > jd_min(UINT32_MAX - offset, UINT64_MAX - start)) {
-			jd_table_note_damage(builder, start, "an FDE is too far from the others");
+			jd_unwind_note_damage(builder, start, "an FDE is too far from the others");
 			continue;
 		}
 
@@ -139,17 +140,17 @@ static void add_section(struct jd_table_builder *builder, const struct jd_arch *
 
 		jd_run_cfi(builder, arch, section, &fde, offset, jd_min(fde.size, room));
 	}
-	jd_table_end_layer(builder);
+	jd_unwind_end_layer(builder);
 }
 
 struct jd_unwind_table *jd_summarise_sections(const struct jd_arch *arch,
 					      const struct jd_frame_section *sections, size_t count,
 					      const struct jd_cfi_log *log)
 {
-	struct jd_table_builder builder;
+	struct jd_unwind_builder builder;
 	struct jd_buffer list = { 0 };
 
-	jd_table_builder_init(&builder, log);
+	jd_unwind_builder_init(&builder, log);
 	for (size_t i = 0; i < count; i++)
 		list_functions(&builder, &sections[i], i, &list);
 
@@ -163,7 +164,7 @@ struct jd_unwind_table *jd_summarise_sections(const struct jd_arch *arch,
 			add_section(&builder, arch, &sections[i], i, functions);
 	}
 	free(functions.items);
-	return jd_table_builder_finish(&builder);
+	return jd_unwind_builder_finish(&builder);
 }
 
 struct jd_unwind_table *jd_summarise_program(const struct jd_arch *arch,
@@ -171,14 +172,14 @@ struct jd_unwind_table *jd_summarise_program(const struct jd_arch *arch,
 					     uint32_t code_size, const struct jd_cfi_log *log)
 {
 	struct jd_fde fde = { .size = code_size, .program = *program };
-	struct jd_table_builder builder;
+	struct jd_unwind_builder builder;
 
-	jd_table_builder_init(&builder, log);
+	jd_unwind_builder_init(&builder, log);
 	jd_run_cfi(&builder, arch, NULL, &fde, 0, code_size);
-	return jd_table_builder_finish(&builder);
+	return jd_unwind_builder_finish(&builder);
 }
 
-static bool choose_fde(struct jd_table_builder *builder, const struct jd_frame_section *section,
+static bool choose_fde(struct jd_unwind_builder *builder, const struct jd_frame_section *section,
 		       uint32_t code_size, struct jd_fde *chosen)
 {
 	size_t next = 0, fde_offset, count = 0, same_size_count = 0;
@@ -202,11 +203,11 @@ struct jd_unwind_table *jd_summarise_unwind_record(const struct jd_arch *arch,
 {
 	struct jd_frame_section section = { .bytes = eh_frame,
 					    .address = jd_eh_frame_distance(code_size) };
-	struct jd_table_builder builder;
+	struct jd_unwind_builder builder;
 	struct jd_fde fde = { 0 };
 
-	jd_table_builder_init(&builder, log);
+	jd_unwind_builder_init(&builder, log);
 	if (choose_fde(&builder, &section, code_size, &fde))
 		jd_run_cfi(&builder, arch, &section, &fde, 0, jd_min(fde.size, code_size));
-	return jd_table_builder_finish(&builder);
+	return jd_unwind_builder_finish(&builder);
 }

@@ -89,7 +89,5 @@ struct jd_unwind_table {
 /* The rules at pc for code that is loaded bias above the table's addresses. Async-signal-safe. */
 const struct jd_rule_set *jd_unwind_find(const struct jd_unwind_table *table, uint64_t bias,
 					 uint64_t pc);
-const struct jd_unwind_row *jd_unwind_find_row(const struct jd_unwind_table *table, uint64_t bias,
-					       uint64_t pc);
 
 #endif

@@ -5,9 +5,9 @@ struct stored_expression {
 	int32_t first_term;
 };
 
-void jd_table_builder_init(struct jd_table_builder *builder, const struct jd_cfi_log *log)
+void jd_unwind_builder_init(struct jd_unwind_builder *builder, const struct jd_cfi_log *log)
 {
-	*builder = (struct jd_table_builder){
+	*builder = (struct jd_unwind_builder){
 		.log = log,
 		.rule_sets = JD_SET(struct jd_rule_set, struct jd_rule_set),
 		.expressions = JD_SET(struct jd_expression, struct stored_expression),
@@ -36,7 +36,7 @@ static inline void append_row(struct jd_buffer *buffer, uint32_t offset, uint32_
 		*row = (struct jd_unwind_row){ offset, rules };
 }
 
-static uint32_t add_rule_set(struct jd_table_builder *builder, const struct jd_rule_set *rules)
+static uint32_t add_rule_set(struct jd_unwind_builder *builder, const struct jd_rule_set *rules)
 {
 	uint32_t mix = (uint32_t)rules->cfa.offset / 8 + rules->cfa.base * 32u +
 		       (uint32_t)rules->fp.offset * 3;
@@ -50,8 +50,8 @@ static uint32_t add_rule_set(struct jd_table_builder *builder, const struct jd_r
 	return *id;
 }
 
-void jd_table_add_row(struct jd_table_builder *builder, uint32_t offset,
-		      const struct jd_rule_set *rules)
+void jd_unwind_add_row(struct jd_unwind_builder *builder, uint32_t offset,
+		       const struct jd_rule_set *rules)
 {
 	append_row(&builder->rows, offset, rules ? add_rule_set(builder, rules) : JD_NO_RULES);
 }
@@ -79,7 +79,7 @@ static struct jd_buffer overlay(const struct jd_buffer *upper, const struct jd_b
 	return merged;
 }
 
-void jd_table_end_layer(struct jd_table_builder *builder)
+void jd_unwind_end_layer(struct jd_unwind_builder *builder)
 {
 	struct jd_buffer layer = builder->rows, merged = layer;
 
@@ -98,8 +98,8 @@ void jd_table_end_layer(struct jd_table_builder *builder)
 	builder->layers = merged;
 }
 
-int32_t jd_table_add_expression(struct jd_table_builder *builder,
-				const struct jd_expression *expression)
+int32_t jd_unwind_add_expression(struct jd_unwind_builder *builder,
+				 const struct jd_expression *expression)
 {
 	uint32_t known = builder->expressions.count;
 	uint32_t id = jd_set_add(&builder->expressions, expression);
@@ -126,7 +126,7 @@ static void note(const struct jd_cfi_log *log, uint64_t address, const char *pro
 		log->note(log->context, address, problem);
 }
 
-void jd_table_note_damage(struct jd_table_builder *builder, uint64_t address, const char *problem)
+void jd_unwind_note_damage(struct jd_unwind_builder *builder, uint64_t address, const char *problem)
 {
 	builder->damaged_entries++;
 	note(builder->log, address, problem);
@@ -171,7 +171,7 @@ static const void *place(uint8_t **next, const struct jd_buffer *part)
 }
 
 /* The rows are nearly all of a table, so it takes over their memory. */
-static struct jd_unwind_table *pack(struct jd_table_builder *builder)
+static struct jd_unwind_table *pack(struct jd_unwind_builder *builder)
 {
 	size_t rows_size = builder->layers.size;
 	size_t size = sizeof(struct jd_unwind_table) + rows_size + builder->rule_sets.items.size +
@@ -200,9 +200,9 @@ static struct jd_unwind_table *pack(struct jd_table_builder *builder)
 	return table;
 }
 
-struct jd_unwind_table *jd_table_builder_finish(struct jd_table_builder *builder)
+struct jd_unwind_table *jd_unwind_builder_finish(struct jd_unwind_builder *builder)
 {
-	jd_table_end_layer(builder);
+	jd_unwind_end_layer(builder);
 
 	struct jd_unwind_table *table =
 		builder->failed || builder->terms.failed ? NULL : pack(builder);

@@ -14,7 +14,7 @@ struct jd_expression {
 #define JD_RECENT_RULE_SETS 256
 
 /* Running out of memory is sticky, and shows at the finish. */
-struct jd_table_builder {
+struct jd_unwind_builder {
 	const struct jd_cfi_log *log;
 	uint64_t start;
 	struct jd_buffer rows;   /* of the layer that is being added */
@@ -26,23 +26,32 @@ struct jd_table_builder {
 	bool failed;
 };
 
-void jd_table_builder_init(struct jd_table_builder *builder, const struct jd_cfi_log *log);
+void jd_unwind_builder_init(struct jd_unwind_builder *builder, const struct jd_cfi_log *log);
 
 /* Offsets never go down within a layer; a row replaces one at the same offset. NULL starts a gap.
  */
-void jd_table_add_row(struct jd_table_builder *builder, uint32_t offset,
-		      const struct jd_rule_set *rules);
+void jd_unwind_add_row(struct jd_unwind_builder *builder, uint32_t offset,
+		       const struct jd_rule_set *rules);
 
 /* A layer ends in a gap. It shows only in the gaps of the layers before it. */
-void jd_table_end_layer(struct jd_table_builder *builder);
+void jd_unwind_end_layer(struct jd_unwind_builder *builder);
 
 /* Returns the index of its first term. */
-int32_t jd_table_add_expression(struct jd_table_builder *builder,
-				const struct jd_expression *expression);
+int32_t jd_unwind_add_expression(struct jd_unwind_builder *builder,
+				 const struct jd_expression *expression);
 
-void jd_table_note_damage(struct jd_table_builder *builder, uint64_t address, const char *problem);
+void jd_unwind_note_damage(struct jd_unwind_builder *builder, uint64_t address,
+			   const char *problem);
 
 /* Releases the builder. NULL when out of memory. */
-struct jd_unwind_table *jd_table_builder_finish(struct jd_table_builder *builder);
+struct jd_unwind_table *jd_unwind_builder_finish(struct jd_unwind_builder *builder);
+
+/*
+ * Adds rows for the size bytes at offset in the table, and a gap after them. Damage is noted, and
+ * starts the gap early. section holds the FDE, and is NULL for a program that has no addresses.
+ */
+void jd_run_cfi(struct jd_unwind_builder *builder, const struct jd_arch *arch,
+		const struct jd_frame_section *section, const struct jd_fde *fde, uint32_t offset,
+		uint32_t size);
 
 #endif

@@ -1,22 +1,9 @@
-#include "profiler/live/blobs.h"
-
-#include "analysis/profile/profile.h"
-#include "emitter/observer.h"
-#include "format/symbol.h"
-#include "include/jitdump_profiler.h"
+/* Keeps jd_blobs in step with the emitter. */
 #include "profiler/live/index.h"
 
-static void mark_compilation(const struct jd_region *region)
-{
-	struct jd_buffer symbol = { 0 };
+#include "emitter/observer.h"
 
-	if (!jitdump_marker_begin())
-		return;
-	jd_put_symbol(&symbol, &region->code->function);
-	jd_put_u8(&symbol, 0);
-	jitdump_marker(JD_COMPILATION_MARKER, symbol.failed ? NULL : (char *)symbol.data);
-	jd_buffer_deinit(&symbol);
-}
+static void (*tell_compilation)(const struct jd_function *function);
 
 /* With no region for want of memory, the range still loses its old name. */
 static int place(struct jd_index_change change)
@@ -34,7 +21,7 @@ static int add(uint64_t address, uint32_t size, struct jd_span block)
 	struct jd_region *region = jd_blob_region_create(address, size, block);
 
 	if (region)
-		mark_compilation(region);
+		tell_compilation(&region->code->function);
 	return place((struct jd_index_change){ address, address + size, .region = region });
 }
 
@@ -54,9 +41,10 @@ static int remove_range(uint64_t start, uint64_t end)
 	return jd_index_apply(&jd_blobs, &(struct jd_index_change){ start, .end = end });
 }
 
-int jd_follow_emitter(void)
+int jd_follow_emitter(void (*on_compilation)(const struct jd_function *function))
 {
 	static const struct jd_observer observer = { JD_OBSERVER_VERSION, add, move, remove_range };
 
+	tell_compilation = on_compilation;
 	return jitdump_private_observe(&observer);
 }

@@ -7,6 +7,7 @@
 #define JD_LIVE_INDEX_H
 
 #include "base/range_map.h"
+#include "format/block.h"
 #include "profiler/live/region.h"
 
 /* Two take turns. The others are for when a reader is suspended, as by a collector. */
@@ -66,5 +67,8 @@ int jd_index_apply(struct jd_index *index, const struct jd_index_change *change)
 
 /* In a forked child, whose parent's other threads may have been reading. */
 void jd_index_forget_readers(struct jd_index *index);
+
+/* The emitter first replays the code that it has tracked. The callback hears of each new blob. */
+int jd_follow_emitter(void (*on_compilation)(const struct jd_function *function));
 
 #endif

@@ -1,18 +1,14 @@
 #include "profiler/live/libraries.h"
 
 #include "analysis/symbols/object.h"
-#include "base/cursor.h"
 #include "base/host.h"
 #include "base/set.h"
-#include "format/dwarf.h"
 #include "profiler/live/index.h"
 
 #include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-#define MAX_NOTES 512
 
 struct refresh {
 	struct jd_set loaded; /* of regions */
@@ -41,8 +37,10 @@ static const char *path_of(const struct dl_phdr_info *info, uint64_t start)
 	return id == JD_NONE ? NULL : jd_string(&paths, id);
 }
 
-static struct jd_span loaded_bytes(const struct dl_phdr_info *info, uint64_t address)
+static struct jd_span loaded_bytes(const void *library, uint64_t address)
 {
+	const struct dl_phdr_info *info = library;
+
 	for (const ElfW(Phdr) *segment = info->dlpi_phdr;
 	     segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
 		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_R) &&
@@ -51,32 +49,6 @@ static struct jd_span loaded_bytes(const struct dl_phdr_info *info, uint64_t add
 						 segment->p_vaddr + segment->p_filesz - address };
 	}
 	return (struct jd_span){ 0 };
-}
-
-/* The header's table tells where the last entry starts; some files have no terminator after it. */
-static bool find_eh_frame(const struct dl_phdr_info *info, uint64_t header,
-			  struct jd_frame_section *section)
-{
-	static const uint8_t usual[] = { 1, JD_PE_PCREL | JD_PE_SDATA4, JD_PE_UDATA4,
-					 JD_PE_DATAREL | JD_PE_SDATA4 };
-	struct jd_cursor in = jd_cursor_over(loaded_bytes(info, header));
-	uint8_t encodings[sizeof(usual)];
-	uint64_t last = 0;
-
-	jd_get(&in, encodings, sizeof(encodings));
-	section->address = header + sizeof(encodings) + (int32_t)jd_get_u32(&in);
-	section->bytes = loaded_bytes(info, section->address);
-	for (uint32_t count = jd_get_u32(&in); count && !in.failed; count--) {
-		jd_skip(&in, sizeof(int32_t));
-		last = jd_max(last, header + (int32_t)jd_get_u32(&in) - section->address);
-	}
-
-	struct jd_cursor entries = jd_cursor_over(section->bytes);
-
-	jd_skip(&entries, last);
-	jd_skip(&entries, jd_get_u32(&entries));
-	section->bytes.size = entries.offset;
-	return !in.failed && !entries.failed && memcmp(encodings, usual, sizeof(usual)) == 0;
 }
 
 /* From memory where possible: the file may have been deleted or replaced. */
@@ -88,7 +60,7 @@ static struct jd_unwind_table *summarise(const struct dl_phdr_info *info, const 
 
 	for (size_t i = 0; i < info->dlpi_phnum; i++) {
 		if (info->dlpi_phdr[i].p_type != PT_GNU_EH_FRAME ||
-		    !find_eh_frame(info, info->dlpi_phdr[i].p_vaddr, &section))
+		    !jd_find_eh_frame(loaded_bytes, info, info->dlpi_phdr[i].p_vaddr, &section))
 			continue;
 		table = jd_summarise_sections(JD_HOST_ARCH, &section, 1, NULL);
 		*error = table ? *error : -ENOMEM;
@@ -111,7 +83,7 @@ static size_t copy_notes(const struct dl_phdr_info *info, uint8_t *notes)
 	for (size_t i = 0; i < info->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
 		struct jd_span bytes = loaded_bytes(info, segment->p_vaddr);
-		size_t part = jd_min(jd_min(bytes.size, segment->p_filesz), MAX_NOTES - size);
+		size_t part = jd_min(jd_min(bytes.size, segment->p_filesz), JD_MAX_NOTES - size);
 
 		if (segment->p_type != PT_NOTE || !part)
 			continue;
@@ -142,7 +114,7 @@ static void distrust(uint64_t start, uint64_t end)
 
 	for (const struct jd_range *range = jd_range_map_next(map, start);
 	     range && range->start < end; range = jd_range_map_next(map, range->end)) {
-		struct jd_region *library = range->value;
+		struct jd_library *library = range->value;
 
 		library->trusted_until = jd_min(library->trusted_until, last_look);
 	}
@@ -152,31 +124,32 @@ static struct jd_region *find_or_add(const struct dl_phdr_info *info, struct jd_
 				     int *error)
 {
 	const struct jd_range *known = jd_range_map_find(jd_index_map(&jd_libraries), text.start);
-	struct jd_region *region = known ? known->value : NULL;
-	const char *path = path_of(info, text.start);
-	uint8_t notes[MAX_NOTES];
-	size_t size = copy_notes(info, notes);
+	struct jd_library *library = known ? known->value : NULL;
+	struct jd_library seen = {
+		.region = { .base = info->dlpi_addr,
+			    .name = path_of(info, text.start),
+			    .references = 1 },
+		.trusted_until = UINT64_MAX,
+	};
 
+	seen.notes_size = copy_notes(info, seen.notes);
 	/* The path alone does not tell: it may be relative, or its file may have been rebuilt. */
-	if (region && known->start == text.start && known->end == text.end &&
-	    (size || region->name == path) && region->segment_count == size &&
-	    memcmp(region->offsets, notes, size) == 0)
-		return region;
+	if (library && known->start == text.start && known->end == text.end &&
+	    (seen.notes_size || library->region.name == seen.region.name) &&
+	    library->notes_size == seen.notes_size &&
+	    memcmp(library->notes, seen.notes, seen.notes_size) == 0)
+		return &library->region;
 	distrust(text.start, text.end);
-	if (!path || !(region = malloc(sizeof(*region) + size)))
+	if (!seen.region.name || !(library = malloc(sizeof(*library))))
 		return NULL;
-	*region = (struct jd_region){ .base = info->dlpi_addr,
-				      .name = path,
-				      .trusted_until = UINT64_MAX,
-				      .references = 1,
-				      .segment_count = size };
-	memcpy(region->offsets, notes, size);
-	region->unwind = summarise(info, path, error);
-	*error = jd_first_error(*error, jd_index_apply(&jd_libraries, &(struct jd_index_change){
-									      text.start, text.end,
-									      .region = region }));
-	jd_region_release(region);
-	return region;
+	*library = seen;
+	library->region.unwind = summarise(info, seen.region.name, error);
+
+	struct jd_index_change change = { text.start, text.end, .region = &library->region };
+
+	*error = jd_first_error(*error, jd_index_apply(&jd_libraries, &change));
+	jd_region_release(&library->region);
+	return &library->region;
 }
 
 /* The loader's lock is held, so the library stays mapped. */

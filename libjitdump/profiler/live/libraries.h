@@ -4,14 +4,18 @@
 
 #include "profiler/live/region.h"
 
+#define JD_MAX_NOTES 512
+
+/* A region that has no `code` is the start of one of these. */
+struct jd_library {
+	struct jd_region region;
+	/* Between the last look at a library and its unloading, other code may have come. */
+	uint64_t trusted_until;
+	/* The bytes of its PT_NOTE segments, by which to recognise its file. */
+	size_t notes_size;
+	uint8_t notes[JD_MAX_NOTES];
+};
+
 int jd_refresh_libraries(void);
-
-/* The bytes of its PT_NOTE segments, by which to recognise its file. */
-static inline struct jd_span jd_library_notes(const struct jd_region *library)
-{
-	return (struct jd_span){ (const uint8_t *)library->offsets, library->segment_count };
-}
-
-#define JD_VDSO_NAME "[vdso]"
 
 #endif

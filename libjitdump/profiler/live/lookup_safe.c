@@ -4,9 +4,6 @@
 #include "include/jitdump_profiler.h"
 #include "profiler/live/index.h"
 
-#define CACHE_LINE 64
-#define PREFETCHED_LINES 3
-
 struct jd_index jd_blobs, jd_libraries;
 _Atomic(struct jd_region *) jd_dead_regions;
 
@@ -32,7 +29,7 @@ const struct jd_segment *jd_region_segment_at(const struct jd_region *region, ui
 	size_t index = 0;
 
 	for (size_t left = region->segment_count; left > 1; left -= left / 2)
-		index += region->offsets[index + left / 2] <= offset ? left / 2 : 0;
+		index += jd_region_offsets(region)[index + left / 2] <= offset ? left / 2 : 0;
 	return &jd_region_segments(region)[index];
 }
 
@@ -104,13 +101,9 @@ int jitdump_lookup(const void *pc, struct jitdump_frame *frames, size_t count, c
 	const struct jd_range *range = jd_range_map_find(&blobs->map, (uintptr_t)pc);
 	int found = 0;
 
-	if (range) {
-		/* Which segment it is depends on the first line. Don't wait for that. */
-		for (size_t line = 1; line < PREFETCHED_LINES; line++)
-			__builtin_prefetch((const char *)range->value + line * CACHE_LINE);
+	if (range)
 		found = store_frames(range->value, (uintptr_t)pc, frames, count,
 				     (struct text){ text, text_size });
-	}
 	jd_index_leave(blobs);
 	return found;
 }

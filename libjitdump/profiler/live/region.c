@@ -68,7 +68,7 @@ static bool fill_segments(struct jd_region *region)
 			first->offset_plus_one = offset + 1;
 		segment.canonical = first->offset_plus_one - 1;
 		segments[filled] = segment;
-		region->offsets[filled] = offset;
+		jd_region_offsets(region)[filled] = offset;
 		offset = next_boundary(region->code, offset);
 	}
 	jd_set_deinit(&firsts);

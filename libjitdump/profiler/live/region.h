@@ -18,24 +18,24 @@ struct jd_segment {
 struct jd_region {
 	uint64_t base; /* a blob's address, or a library's load bias */
 	const char *name, *tier;
-	union {
-		uint64_t owner;
-		/* Between the last look at a library and its unloading, other code may have come.
-		 */
-		uint64_t trusted_until;
-	};
+	uint64_t owner;
 	struct jd_code *code;           /* NULL in a library, whose name is its path */
 	struct jd_unwind_table *unwind; /* may be NULL */
 	struct jd_region *next_dead;
 	_Atomic uint32_t references;
 	uint32_t segment_count;
-	/* A blob's segments follow their offsets. A library has its notes here instead. */
-	uint32_t offsets[];
 };
+
+/* A blob's region is followed by the offset of each of its segments, and then by the segments. */
+static inline uint32_t *jd_region_offsets(const struct jd_region *region)
+{
+	return (uint32_t *)(region + 1);
+}
 
 static inline const struct jd_segment *jd_region_segments(const struct jd_region *region)
 {
-	return (const struct jd_segment *)(region->offsets + jd_align_up(region->segment_count, 2));
+	return (const struct jd_segment *)(jd_region_offsets(region) +
+					   jd_align_up(region->segment_count, 2));
 }
 
 /* It comes with one reference. NULL when out of memory. */

@@ -3,20 +3,22 @@
 #ifndef JD_LIVE_WALK_H
 #define JD_LIVE_WALK_H
 
+#include "analysis/unwind/walker.h"
 #include "profiler/live/index.h"
 #include "profiler/live/thread.h"
 
 struct jd_live_frame {
-	uint64_t pc, instruction, sp;
+	struct jd_physical_frame physical;
 	struct jd_region *region;          /* lasts until the walk's end; NULL if unknown */
-	const struct jitdump_label *label; /* in place of all but sp */
+	const struct jitdump_label *label; /* in place of all but physical.sp */
 	bool is_outermost;
 };
 
 struct jd_walk {
+	struct jd_walker walker;
 	struct jd_index_copy *blobs, *libraries;
 	struct jd_live_memory memory;
-	struct jd_unwinder unwinder;
+
 	const struct jd_range *library; /* of the frame before */
 	const struct jitdump_label *label;
 	struct jd_live_frame next; /* held back while the labels inside it go out */

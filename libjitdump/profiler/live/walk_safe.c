@@ -3,59 +3,7 @@
 
 #include "base/versioned.h"
 
-/* jd_rules_outside_frame() looks this far back and ahead. */
-#define CODE_BEFORE 64
-#define CODE_AFTER 8
-
 _Atomic bool jd_walks_are_enabled;
-
-/* The row that each address had last. A hint is checked before use, so threads may race on it. */
-static _Atomic uint32_t row_hints[4096];
-
-static inline const struct jd_rule_set *find_rules(const struct jd_region *region, uint64_t address)
-{
-	const struct jd_unwind_table *table = region->unwind;
-
-	if (!table)
-		return NULL;
-
-	_Atomic uint32_t *hint = &row_hints[(address ^ address >> 12) % JD_COUNT(row_hints)];
-	uint32_t row = atomic_load_explicit(hint, memory_order_relaxed);
-	uint64_t offset = address - region->base - table->start;
-
-	if (row + 1 >= table->row_count || offset < table->rows[row].offset ||
-	    offset >= table->rows[row + 1].offset) {
-		const struct jd_unwind_row *found =
-			jd_unwind_find_row(table, region->base, address);
-
-		if (!found)
-			return NULL;
-		row = found - table->rows;
-		atomic_store_explicit(hint, row, memory_order_relaxed);
-	}
-	return table->rows[row].rules == JD_NO_RULES ? NULL
-						     : &table->rule_sets[table->rows[row].rules];
-}
-
-/* The code may be execute-only, or gone. */
-static const struct jd_rule_set *rules_from_code(const struct jd_region *region, uint64_t address)
-{
-	uint8_t code[CODE_BEFORE + CODE_AFTER];
-	uint64_t offset = address - region->base, start = offset - jd_min(offset, CODE_BEFORE);
-	size_t size = jd_min(sizeof(code), region->code->size - start);
-
-	if (start >= region->code->size || !jd_read_safely(region->base + start, size, code))
-		return NULL;
-	return jd_rules_outside_frame(JD_HOST_ARCH, (struct jd_span){ code, size }, offset - start);
-}
-
-static bool is_aarch64_sigreturn(uint64_t pc)
-{
-	uint64_t code;
-
-	return JD_HOST_ARCH->has_link_register && jd_read_safely(pc, sizeof(code), &code) &&
-	       code == JD_AARCH64_SIGRETURN;
-}
 
 static inline struct jd_region *find_region(struct jd_walk *walk, uint64_t address)
 {
@@ -69,31 +17,34 @@ static inline struct jd_region *find_region(struct jd_walk *walk, uint64_t addre
 	return walk->library ? walk->library->value : NULL;
 }
 
+static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t address)
+{
+	struct jd_walk *walk = (struct jd_walk *)walker;
+	const struct jd_region *region = walk->next.region = find_region(walk, address);
+
+	if (!region)
+		return (struct jd_walked_code){ JD_UNKNOWN_CODE };
+	if (!region->code)
+		return (struct jd_walked_code){ JD_NATIVE_CODE, region->unwind, region->base, 0 };
+	return (struct jd_walked_code){ JD_JIT_CODE, region->unwind, region->base,
+					region->code->size };
+}
+
+/* The code may be execute-only, or gone. */
+static bool read_code(struct jd_walker *walker, uint64_t address, size_t size, void *out)
+{
+	(void)walker;
+	return jd_read_safely(address, size, out);
+}
+
 static inline void step(struct jd_walk *walk)
 {
-	struct jd_unwinder *unwinder = &walk->unwinder;
-	uint64_t address = jd_unwinder_address(unwinder);
-	struct jd_region *region = find_region(walk, address);
-	const struct jd_rule_set *rules = region ? find_rules(region, address) : NULL;
+	const struct jd_unwinder *unwinder = &walk->walker.unwinder;
+	enum jd_step result = jd_walker_step(&walk->walker, &walk->next.physical);
 
-	walk->next.pc = unwinder->values[JD_BASE_PC];
-	walk->next.instruction = address;
-	walk->next.sp = unwinder->values[JD_BASE_SP];
-	walk->next.region = region;
-
-	const struct jd_term *terms = rules ? region->unwind->terms : NULL;
-
-	if (!rules && region && region->code && unwinder->is_exact)
-		rules = rules_from_code(region, address);
-	else if (!rules && !(region && region->code) && is_aarch64_sigreturn(walk->next.pc))
-		rules = &jd_aarch64_signal_rules;
-
-	enum jd_step result = jd_unwinder_step(unwinder, rules, terms);
-
-	walk->next.is_outermost = result == JD_STEP_COMPLETE ||
-				  (result == JD_STEP_NULL_FRAME_POINTER && region && !region->code);
+	walk->next.is_outermost = result == JD_STEP_COMPLETE;
 	walk->has_more = result == JD_STEP_CALLER;
-	walk->next_end = walk->has_more ? unwinder->values[JD_BASE_SP] : walk->next.sp + 1;
+	walk->next_end = walk->has_more ? unwinder->values[JD_BASE_SP] : walk->next.physical.sp + 1;
 	/* A signal frame ends on another stack, and no label is its own. */
 	if (walk->has_more && unwinder->is_exact)
 		walk->next_end = 0;
@@ -113,8 +64,10 @@ void jd_walk_begin(struct jd_walk *walk, const struct jd_registers *registers, b
 	walk->has_next = false;
 	walk->has_more = true;
 	jd_live_memory_init(&walk->memory, registers->sp);
-	jd_unwinder_init(&walk->unwinder, JD_HOST_ARCH, &walk->memory.memory, registers);
-	walk->unwinder.is_exact = is_exact;
+	jd_unwinder_init(&walk->walker.unwinder, JD_HOST_ARCH, &walk->memory.memory, registers);
+	walk->walker.unwinder.is_exact = is_exact;
+	walk->walker.find_code = find_code;
+	walk->walker.read_code = read_code;
 }
 
 /* A signal stack may lie above the thread's own, whose labels are then far below it. */
@@ -123,7 +76,7 @@ static bool is_inside_next(const struct jd_walk *walk, uint64_t address)
 	const uint64_t reach = 64 * 1024;
 
 	return address < walk->next_end &&
-	       (address + reach >= walk->next.sp || walk->next.is_outermost);
+	       (address + reach >= walk->next.physical.sp || walk->next.is_outermost);
 }
 
 static inline bool next_frame(struct jd_walk *walk, struct jd_live_frame *frame)
@@ -134,7 +87,7 @@ static inline bool next_frame(struct jd_walk *walk, struct jd_live_frame *frame)
 		step(walk);
 	/* Where the stack is cut, the labels still tell who called. */
 	if (label && (!walk->has_next || is_inside_next(walk, label->reserved[JD_LABEL_STACK]))) {
-		*frame = (struct jd_live_frame){ .sp = label->reserved[JD_LABEL_STACK],
+		*frame = (struct jd_live_frame){ .physical.sp = label->reserved[JD_LABEL_STACK],
 						 .label = label };
 		walk->label = jd_checked_label(
 			(const struct jitdump_label *)label->reserved[JD_LABEL_OUTER]);
@@ -142,12 +95,7 @@ static inline bool next_frame(struct jd_walk *walk, struct jd_live_frame *frame)
 	}
 	if (!walk->has_next)
 		return false;
-	frame->pc = walk->next.pc;
-	frame->instruction = walk->next.instruction;
-	frame->sp = walk->next.sp;
-	frame->region = walk->next.region;
-	frame->label = NULL;
-	frame->is_outermost = walk->next.is_outermost;
+	*frame = walk->next;
 	walk->has_next = false;
 	return true;
 }
@@ -182,12 +130,12 @@ static inline void describe(const struct jd_live_frame *frame, struct jitdump_st
 	const struct jd_region *region = frame->region;
 	bool is_native = region && !region->code;
 
-	out->return_address = (const void *)(uintptr_t)frame->pc;
-	out->instruction = (const void *)(uintptr_t)frame->instruction;
-	out->stack_address = (const void *)(uintptr_t)frame->sp;
+	out->return_address = (const void *)(uintptr_t)frame->physical.pc;
+	out->instruction = (const void *)(uintptr_t)frame->physical.address;
+	out->stack_address = (const void *)(uintptr_t)frame->physical.sp;
 	out->label = frame->label;
 	out->module = is_native ? region->name : "";
-	out->module_address = is_native ? frame->instruction - region->base : 0;
+	out->module_address = is_native ? frame->physical.address - region->base : 0;
 	out->kind = is_native      ? JITDUMP_KIND_NATIVE
 		    : region       ? JITDUMP_KIND_JIT
 		    : frame->label ? JITDUMP_KIND_LABEL

@@ -6,7 +6,6 @@
 #include "profiler/sampler/output.h"
 #include "profiler/sampler/ring.h"
 #include "profiler/sampler/sampler.h"
-#include "profiler/sampler/scopes.h"
 
 /* Not changed after start-up. */
 static struct jd_sampler_settings from_environment;

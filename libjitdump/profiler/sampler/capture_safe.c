@@ -1,5 +1,5 @@
 /* Runs in signal handlers, on stacks that may have little room. */
-#include "profiler/sampler/capture.h"
+#include "profiler/sampler/sampler.h"
 
 #include "base/host.h"
 #include "profiler/live/walk.h"
@@ -56,7 +56,7 @@ static uint8_t *put_stack(struct jd_slot *slot, const void *ucontext)
 			jd_region_retain(frame.region);
 			*next++ = JD_TAG_REGION;
 			next = jd_encode_uleb(next, (uintptr_t)frame.region);
-			next = jd_encode_uleb(next, frame.instruction - frame.region->base);
+			next = jd_encode_uleb(next, frame.physical.address - frame.region->base);
 		} else {
 			*next++ = JD_TAG_UNKNOWN;
 		}

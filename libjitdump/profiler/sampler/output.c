@@ -1,13 +1,14 @@
 #include "profiler/sampler/output.h"
 
+#include "analysis/render/output_file.h"
 #include "analysis/render/text.h"
 #include "analysis/render/writers.h"
 #include "base/host.h"
+#include "base/text.h"
 #include "emitter/messages.h"
 #include "profiler/sampler/ring.h"
 #include "profiler/sampler/sampler.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
@@ -102,34 +103,26 @@ static void put_path(struct jd_buffer *path, const struct jd_output *output,
 			jd_put_u8(path, *c);
 		}
 	}
-	if (output->number) {
-		jd_put_u8(path, '.');
-		jd_put_decimal(path, output->number);
-	}
+	if (output->number)
+		jd_put_format(path, ".%u", output->number);
 	jd_put_string(path, extension);
 }
 
 static int write_file(const struct jd_profile *profile, const struct jd_format *format,
 		      const char *path)
 {
-	char temporary[PATH_MAX + 16];
+	struct jd_output_file file;
+	int error = jd_output_file_open(&file, path);
 
-	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
-
-	int fd = mkostemp(temporary, O_CLOEXEC);
-
-	if (fd < 0)
-		return -errno;
-
-	FILE *out = fdopen(fd, "w");
-	int error = out ? format->write(profile, out) : -ENOMEM;
-
-	if (!error && (fflush(out) || ferror(out)))
-		error = errno ? -errno : -EIO;
-	if ((out ? fclose(out) : close(fd)) || (!error && rename(temporary, path)))
-		error = jd_first_error(error, -errno);
-	if (error)
-		unlink(temporary);
+	if (!error) {
+		error = format->write(profile, file.stream);
+		error = jd_first_error(error, jd_output_file_close(&file));
+	}
+	if (!error)
+		error = jd_output_file_publish(&file);
+	if (error && file.temporary)
+		unlink(file.temporary);
+	free(file.temporary);
 	return error;
 }
 

@@ -2,7 +2,7 @@
 #ifndef JD_SAMPLER_OUTPUT_H
 #define JD_SAMPLER_OUTPUT_H
 
-#include "profiler/sampler/snapshot.h"
+#include "analysis/profile/profile.h"
 
 struct jd_output {
 	const char *path;  /* with its %p; empty for a report on stderr */
@@ -20,5 +20,10 @@ JD_PRINTF(1) void jd_say(const char *format, ...);
 
 /* Says what the profile misses, if anything. */
 void jd_say_limits(void);
+
+#define JD_ALL_SCOPES UINT64_MAX
+
+/* scopes has a bit for each scope whose samples are wanted. Check profile->failed. */
+void jd_snapshot(struct jd_profile *profile, uint64_t scopes, bool with_timeline);
 
 #endif

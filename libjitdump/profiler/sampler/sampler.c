@@ -1,10 +1,12 @@
 #include "profiler/sampler/sampler.h"
 
+#include "analysis/profile/profile.h"
 #include "base/host.h"
-#include "profiler/live/blobs.h"
+#include "base/text.h"
+#include "format/symbol.h"
+#include "profiler/live/index.h"
 #include "profiler/live/libraries.h"
 #include "profiler/live/walk.h"
-#include "profiler/sampler/capture.h"
 #include "profiler/sampler/ring.h"
 
 #include <sched.h>
@@ -24,6 +26,17 @@ static struct sigaction host_action;
 static pthread_t watcher;
 static sem_t stop_request;
 
+static void mark_compilation(const struct jd_function *function)
+{
+	struct jd_buffer symbol = { 0 };
+
+	if (!jitdump_marker_begin())
+		return;
+	jd_put_symbol(&symbol, function);
+	jitdump_marker(JD_COMPILATION_MARKER, jd_buffer_string(&symbol));
+	jd_buffer_deinit(&symbol);
+}
+
 int jd_profiler_enable(void)
 {
 	static bool follows_emitter;
@@ -31,7 +44,7 @@ int jd_profiler_enable(void)
 
 	if (!follows_emitter) {
 		jd_first_stack_top = getauxval(AT_RANDOM);
-		error = jd_follow_emitter();
+		error = jd_follow_emitter(mark_compilation);
 		follows_emitter = error != -ENOTSUP;
 	}
 	error = jd_first_error(error, jd_refresh_libraries());

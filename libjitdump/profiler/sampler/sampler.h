@@ -2,10 +2,12 @@
 #ifndef JD_SAMPLER_SAMPLER_H
 #define JD_SAMPLER_SAMPLER_H
 
+#include "base/base.h"
 #include "profiler/sampler/settings.h"
 #include "profiler/sampler/timers.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 struct jd_sampler {
 	bool is_running;
@@ -33,5 +35,16 @@ uint64_t jd_sampler_user_time(void);
 
 /* Waits for it; handlers hold it only for a moment. */
 void jd_ring_lock(void);
+
+#define JD_SAMPLING_SIGNAL SIGPROF
+
+void jd_take_sample(int number, siginfo_t *info, void *ucontext);
+
+void jd_scope_begin(const struct jd_sampler_settings *settings, const char *label);
+void jd_scope_end(void);
+
+/* At exit: writes the profile of scopes that are still open. */
+void jd_scopes_finish(void);
+void jd_scopes_forked(void);
 
 #endif

@@ -1,8 +1,8 @@
-#include "profiler/sampler/scopes.h"
+/* jitdump_profile_begin() and jitdump_profile_end(). The caller holds the profiler's lock. */
+#include "profiler/sampler/sampler.h"
 
 #include "profiler/live/thread.h"
 #include "profiler/sampler/output.h"
-#include "profiler/sampler/sampler.h"
 
 #include <stdio.h>
 

@@ -1,114 +1,104 @@
-#include "profiler/sampler/snapshot.h"
+/* From the ring to the profile model. The caller holds the profiler's lock. */
+#include "profiler/sampler/output.h"
 
+#include "analysis/symbols/resolver.h"
 #include "base/host.h"
+#include "profiler/live/libraries.h"
 #include "profiler/sampler/ring.h"
 #include "profiler/sampler/sampler.h"
-#include "profiler/sampler/symbols.h"
 
 #include <unistd.h>
 
-struct address_key {
-	const struct jd_region *region;
-	uint64_t offset;
-};
-
-struct known_address {
-	struct address_key key;
-	uint32_t first, count;
+struct library_file {
+	const struct jd_region *library; /* the key */
+	struct jd_native_file *file;
 };
 
 struct snapshot {
 	struct jd_profile *profile;
-	struct jd_symbols symbols;
-	struct jd_set known;
-	struct jd_buffer lists; /* frame ids of each known address, innermost first */
-	struct jd_buffer stack; /* and of the sample at hand */
+	struct jd_resolver resolver;
+	struct jd_set files;    /* of struct library_file */
+	struct jd_buffer stack; /* the frame ids of the sample at hand, innermost first */
 	struct jd_slot slot;
 	uint32_t pid;
 };
 
-static uint32_t plain_frame(struct jd_profile *profile, enum jd_category category, const char *name,
-			    const char *module)
+/* A file that has been replaced since it was loaded would give wrong names. */
+static struct jd_object *open_library(const struct jd_library *library)
 {
-	return jd_profile_add_frame(profile, category,
-				    &(struct jd_function){ name, "", "", 0, 0, 0 }, module,
-				    &(struct jd_position){ .file = "" }, 0, NULL);
+	struct jd_object *object = jd_object_open(library->region.name);
+
+	if (!object || !object->build_id.size ||
+	    memmem(library->notes, library->notes_size, object->build_id.data,
+		   object->build_id.size))
+		return object;
+	jd_object_close(object);
+	return NULL;
 }
 
-static void list_blob_frames(struct snapshot *snapshot, const struct jd_code *code, uint32_t offset)
+/* NULL when out of memory. */
+static struct jd_native_file *file_of(struct snapshot *snapshot, const struct jd_region *library)
 {
-	struct jd_position position = jd_position_of(code, jd_code_line_at(code, offset));
+	uint32_t id = jd_set_add(&snapshot->files, &library);
 
-	do {
-		struct jd_function function = jd_frame_function(code, position.frame);
+	if (id == JD_NONE)
+		return NULL;
 
-		jd_put_u32(&snapshot->lists,
-			   jd_profile_add_frame(snapshot->profile, JD_CATEGORY_JIT, &function, NULL,
-						&position, jd_frame_depth(code, position.frame),
-						NULL));
-	} while (jd_position_to_caller(code, &position));
-}
+	struct library_file *known = jd_set_item(&snapshot->files, id);
 
-static void list_library_frame(struct snapshot *snapshot, const struct jd_region *library,
-			       uint64_t address)
-{
-	char *name = jd_library_symbol(&snapshot->symbols, library, address);
-
-	snapshot->profile->failed |= !name;
-	if (name)
-		jd_put_u32(&snapshot->lists,
-			   plain_frame(snapshot->profile, JD_CATEGORY_NATIVE, name, library->name));
-	free(name);
+	if (!known->file && (known->file = malloc(sizeof(*known->file))))
+		*known->file =
+			(struct jd_native_file){ library->name,
+						 open_library((const struct jd_library *)library),
+						 .tools = &jd_basic_tools };
+	return known->file;
 }
 
 static void push_region(struct snapshot *snapshot, const struct jd_region *region, uint64_t offset)
 {
-	uint32_t id = jd_set_add(&snapshot->known, &(struct address_key){ region, offset });
+	struct jd_site site = { JD_CATEGORY_JIT, .code = region->code, .offset = offset };
 
-	snapshot->profile->failed |= id == JD_NONE;
-	if (snapshot->profile->failed)
-		return;
-
-	struct known_address *known = jd_set_item(&snapshot->known, id);
-
-	if (!known->count) {
-		known->first = snapshot->lists.size;
-		if (region->code)
-			list_blob_frames(snapshot, region->code, offset);
-		else
-			list_library_frame(snapshot, region, offset);
-		known->count = snapshot->lists.size - known->first;
+	if (!region->code) {
+		site.category = JD_CATEGORY_NATIVE;
+		site.file = file_of(snapshot, region);
 	}
-	if (known->count)
-		jd_put(&snapshot->stack, snapshot->lists.data + known->first, known->count);
+
+	struct jd_frame_ids ids =
+		site.file ? jd_resolve(&snapshot->resolver, &site) : (struct jd_frame_ids){ 0 };
+
+	if (ids.count)
+		jd_put(&snapshot->stack, ids.items, ids.count * sizeof(*ids.items));
+	else
+		snapshot->profile->failed = true;
+}
+
+static void push(struct snapshot *snapshot, struct jd_frame frame)
+{
+	jd_put_u32(&snapshot->stack, jd_profile_add_frame(snapshot->profile, &frame));
 }
 
 /* Native and unknown callers show only at the highest level. */
 static void push_frame(struct snapshot *snapshot, const struct jd_stored_frame *frame,
 		       uint64_t time, bool is_innermost)
 {
-	struct jd_profile *profile = snapshot->profile;
 	const struct jd_region *region = frame->region;
 	enum jd_level level = jd_sampler.settings.level;
 	bool is_shown = is_innermost || level == JD_LEVEL_ALL;
 
 	if (frame->tag >= JD_TAG_LABEL)
-		jd_put_u32(&snapshot->stack,
-			   jd_profile_add_frame(
-				   profile, JD_CATEGORY_LABEL, &frame->function, NULL,
-				   &(struct jd_position){ 0, frame->line, 0, frame->function.file },
-				   0, NULL));
-	else if (region && (region->code || (is_shown && level != JD_LEVEL_FOLDED &&
-					     time <= region->trusted_until)))
+		push(snapshot,
+		     (struct jd_frame){ JD_CATEGORY_LABEL, frame->function,
+					.position = { 0, frame->line, 0, frame->function.file } });
+	else if (region &&
+		 (region->code || (is_shown && level != JD_LEVEL_FOLDED &&
+				   time <= ((const struct jd_library *)region)->trusted_until)))
 		push_region(snapshot, region, frame->offset);
 	else if (is_shown && region)
-		jd_put_u32(&snapshot->stack,
-			   plain_frame(profile, JD_CATEGORY_NATIVE, "[native code]", NULL));
-	else if (is_shown || frame->tag == JD_TAG_CUT)
-		jd_put_u32(&snapshot->stack,
-			   plain_frame(profile, JD_CATEGORY_UNKNOWN,
-				       frame->tag == JD_TAG_CUT ? "[cut stack]" : "[unknown]",
-				       NULL));
+		push(snapshot, jd_named_frame(JD_CATEGORY_NATIVE, "[native code]"));
+	else if (frame->tag == JD_TAG_CUT)
+		push(snapshot, jd_named_frame(JD_CATEGORY_UNKNOWN, "[cut stack]"));
+	else if (is_shown)
+		push(snapshot, jd_named_frame(JD_CATEGORY_UNKNOWN, "[unknown]"));
 }
 
 static void add_sample(struct snapshot *snapshot, uint32_t thread, struct jd_cursor body)
@@ -121,7 +111,7 @@ static void add_sample(struct snapshot *snapshot, uint32_t thread, struct jd_cur
 	snapshot->stack.size = 0;
 	while (jd_next_stored_frame(&body, &frame))
 		push_frame(snapshot, &frame, entry->time, !snapshot->stack.size);
-	snapshot->profile->failed |= snapshot->stack.failed || snapshot->lists.failed;
+	snapshot->profile->failed |= snapshot->stack.failed;
 	for (size_t i = snapshot->stack.size / sizeof(uint32_t); i--;)
 		stack = jd_profile_add_stack(snapshot->profile, stack,
 					     ((uint32_t *)snapshot->stack.data)[i]);
@@ -177,9 +167,11 @@ void jd_snapshot(struct jd_profile *profile, uint64_t scopes, bool with_timeline
 	if (!snapshot)
 		return;
 	snapshot->profile = profile;
-	snapshot->known = JD_SET(struct address_key, struct known_address);
+	snapshot->resolver =
+		(struct jd_resolver){ jd_profile_add_frame, profile, .with_lines = true };
+	snapshot->files = JD_SET(void *, struct library_file);
 	snapshot->pid = getpid();
-	jd_symbols_init(&snapshot->symbols);
+
 	jd_ring_lock();
 	for (uint64_t at = jd_ring.tail; at < jd_ring.head && !profile->failed;
 	     at += snapshot->slot.entry.size)
@@ -187,9 +179,15 @@ void jd_snapshot(struct jd_profile *profile, uint64_t scopes, bool with_timeline
 	profile->lost_samples = jd_ring.overwritten_samples + atomic_load(&jd_ring.missed_samples);
 	jd_ring_unlock();
 	describe(profile);
-	jd_symbols_deinit(&snapshot->symbols);
-	jd_set_deinit(&snapshot->known);
-	jd_buffer_deinit(&snapshot->lists);
+	for (uint32_t id = 0; id < snapshot->files.count; id++) {
+		struct library_file *known = jd_set_item(&snapshot->files, id);
+
+		if (known->file)
+			jd_native_file_deinit(known->file);
+		free(known->file);
+	}
+	jd_set_deinit(&snapshot->files);
+	jd_resolver_deinit(&snapshot->resolver);
 	jd_buffer_deinit(&snapshot->stack);
 	free(snapshot);
 }

@@ -1,7 +1,7 @@
 #include "profiler/sampler/timers.h"
 
 #include "base/host.h"
-#include "profiler/sampler/capture.h"
+#include "profiler/sampler/sampler.h"
 
 #include <dirent.h>
 #include <fcntl.h>

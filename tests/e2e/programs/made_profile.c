@@ -21,10 +21,10 @@ static void add_sample(struct jd_profile *profile, char *line)
 		function.name = strsep(&line, "\t\n");
 		if (!function.name)
 			errx(2, "a frame needs a tier and a name");
-		stack = jd_profile_add_stack(profile, stack,
-					     jd_profile_add_frame(profile, JD_CATEGORY_JIT,
-								  &function, NULL, &position, 0,
-								  NULL));
+		stack = jd_profile_add_stack(
+			profile, stack,
+			jd_profile_add_frame(profile, &(struct jd_frame){ .function = function,
+									  .position = position }));
 	} while (line && *line);
 	jd_profile_add_sample(profile, jd_profile_add_thread(profile, 1, 1), 1, stack, weight);
 }

@@ -1,6 +1,6 @@
 #include "replay/catalog.h"
 
-#include "readers/dumps/digest.h"
+#include "readers/dumps/source.h"
 #include "support/messages.h"
 
 #include <fcntl.h>
@@ -27,23 +27,23 @@ static void write_numbers(FILE *out, const uint64_t *numbers, size_t count)
 bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const char *path)
 {
 	const struct sources *sources = &machine->sources;
-	const struct survey *survey = &machine->survey;
+	const struct prescan *prescan = &machine->prescan;
 	FILE *out = fopen(path, "we");
 
 	if (!out)
 		return fail("can't write %s: %m", path);
 	fputs(MAGIC, out);
-	WRITE_NUMBERS(out, VERSION, survey->sample_count, survey->first_time, survey->last_time,
+	WRITE_NUMBERS(out, VERSION, prescan->sample_count, prescan->first_time, prescan->last_time,
 		      unwound_attrs);
-	for (uint32_t id = 0; id < sources->marker_paths.set.count; id++) {
+	for (uint32_t id = 0; id < sources->dump_paths.set.count; id++) {
 		const struct dump *dump = &sources->dumps[id];
-		const char *marker = jd_string(&sources->marker_paths, id);
+		const char *mapped = jd_string(&sources->dump_paths, id);
 
 		if (!dump->source)
 			continue;
 		WRITE_NUMBERS(out, ENTRY_DUMP, dump->timing, dump->writer_pid);
-		fwrite(marker, 1, strlen(marker) + 1, out);
-		write_digest(dump->source, out);
+		fwrite(mapped, 1, strlen(mapped) + 1, out);
+		store_source(dump->source, out);
 	}
 	for (uint32_t id = 0; id < sources->maps.count; id++) {
 		const struct known_map *map = jd_set_item(&sources->maps, id);
@@ -51,7 +51,7 @@ bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const 
 		if (!map->source)
 			continue;
 		WRITE_NUMBERS(out, ENTRY_MAP, map->pid);
-		write_digest(map->source, out);
+		store_source(map->source, out);
 	}
 	WRITE_NUMBERS(out, ENTRY_END);
 
@@ -60,9 +60,9 @@ bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const 
 	return (fclose(out) == 0 && !failed) || fail("can't write %s: %m", path);
 }
 
-static struct source *take_digest(struct sources *sources, struct jd_cursor *in, bool is_map)
+static struct source *take_source(struct sources *sources, struct jd_cursor *in, bool is_map)
 {
-	struct source *source = read_digest(in);
+	struct source *source = restore_source(in);
 
 	if (source)
 		*PUSH(sources->opened) = source;
@@ -77,10 +77,10 @@ static void read_dump(struct sources *sources, struct jd_cursor *in)
 
 	dump.writer_pid = jd_get_uleb(in);
 
-	const char *marker = jd_get_string(in);
-	uint32_t id = jd_strings_find(&sources->marker_paths, marker, strlen(marker));
+	const char *mapped = jd_get_string(in);
+	uint32_t id = jd_strings_find(&sources->dump_paths, mapped, strlen(mapped));
 
-	dump.source = take_digest(sources, in, false);
+	dump.source = take_source(sources, in, false);
 	if (id != JD_NONE)
 		sources->dumps[id] = dump;
 }
@@ -89,12 +89,12 @@ static void read_map(struct sources *sources, struct jd_cursor *in)
 {
 	struct known_map *map = set_get(&sources->maps, &(uint32_t){ jd_get_uleb(in) });
 
-	map->source = take_digest(sources, in, true);
+	map->source = take_source(sources, in, true);
 }
 
 static bool parse(struct machine *machine, const char *path, struct jd_span bytes)
 {
-	const struct survey *survey = &machine->survey;
+	const struct prescan *prescan = &machine->prescan;
 	struct jd_cursor in = jd_cursor_over(bytes);
 	char magic[sizeof(MAGIC) - 1];
 
@@ -105,8 +105,8 @@ static bool parse(struct machine *machine, const char *path, struct jd_span byte
 
 	uint64_t samples = jd_get_uleb(&in), first = jd_get_uleb(&in), last = jd_get_uleb(&in);
 
-	if (!in.failed && (samples != survey->sample_count || first != survey->first_time ||
-			   last != survey->last_time))
+	if (!in.failed && (samples != prescan->sample_count || first != prescan->first_time ||
+			   last != prescan->last_time))
 		return fail("%s belongs to another recording than %s; inject the original again",
 			    path, machine->recording.name);
 	machine->unwound_attrs = jd_get_uleb(&in);
@@ -127,7 +127,7 @@ static bool parse(struct machine *machine, const char *path, struct jd_span byte
 /* Beside the recording, which may have been moved with it; else where it was written. */
 static int open_catalog(const struct machine *machine, const char *recording_path, char **path)
 {
-	const char *image = machine->survey.injected_image;
+	const char *image = machine->prescan.injected_image;
 
 	*path = xasprintf("%s" IMAGE_FOLDER_SUFFIX "/" CATALOG_NAME, recording_path);
 	if (access(*path, F_OK) && image[0] == '/') {

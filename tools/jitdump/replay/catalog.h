@@ -1,4 +1,4 @@
-/* The file in an image folder with digests of the dumps and maps that the injection used. */
+/* The file in an image folder that stores the dumps and maps that the injection used. */
 #ifndef REPLAY_CATALOG_H
 #define REPLAY_CATALOG_H
 

@@ -1,4 +1,4 @@
-#include "replay/clocks.h"
+#include "replay/sources.h"
 
 #include "support/messages.h"
 
@@ -23,18 +23,18 @@ static bool uses_clock(const struct recording *recording, int clock)
 	return attr->use_clockid && attr->clockid == clock;
 }
 
-/* A runtime writes its header, maps the marker, and soon after writes its first record. */
-static void shift_to_marker(struct source *source, const struct marker *marker)
+/* A runtime writes its header, maps the dump, and soon after writes its first record. */
+static void shift_to_mapping(struct source *source, const struct dump_mapping *mapped)
 {
 	uint64_t first = source->events.items[0].time, header = source->header_time;
-	uint64_t at_marker = header <= first && first - header < HEADER_LEAD ? header : first;
+	uint64_t at_mapping = header <= first && first - header < HEADER_LEAD ? header : first;
 
 	FOR_EACH(event, source->events)
-		event->time += marker->time - at_marker;
+		event->time += mapped->time - at_mapping;
 }
 
-enum timing align_clock(struct source *source, const struct marker *marker,
-			const struct recording *recording, const struct survey *survey)
+enum timing align_clock(struct source *source, const struct dump_mapping *mapped,
+			const struct recording *recording, const struct prescan *prescan)
 {
 	if (!source->events.count)
 		return TIMING_EXACT;
@@ -42,24 +42,24 @@ enum timing align_clock(struct source *source, const struct marker *marker,
 	uint64_t first = source->events.items[0].time;
 	uint64_t last = source->events.items[source->events.count - 1].time;
 
-	if (source->has_arch_timestamps && survey->conversion.is_known && survey->last_time &&
+	if (source->has_arch_timestamps && prescan->conversion.is_known && prescan->last_time &&
 	    !recording->attrs.items[0].fields.use_clockid) {
 		FOR_EACH(event, source->events)
-			event->time = convert(&survey->conversion, event->time);
+			event->time = convert(&prescan->conversion, event->time);
 		return TIMING_EXACT;
 	}
-	if (source->has_arch_timestamps || !survey->last_time || !last) {
+	if (source->has_arch_timestamps || !prescan->last_time || !last) {
 		FOR_EACH(event, source->events)
 			event->time = 0;
 		return TIMING_UNKNOWN;
 	}
 	if (!uses_clock(recording, first < WALL_CLOCK_TIMES ? CLOCK_MONOTONIC : CLOCK_REALTIME)) {
 		/* perf's own clock also counts from boot, which is the best guess after -p. */
-		if (marker->time)
-			shift_to_marker(source, marker);
+		if (mapped->time)
+			shift_to_mapping(source, mapped);
 		return TIMING_ESTIMATED;
 	}
-	if (first > survey->last_time + JD_NS_PER_SECOND)
+	if (first > prescan->last_time + JD_NS_PER_SECOND)
 		warning("%s: all its records are later than the recording; has another run overwritten it?",
 			source->path);
 	return TIMING_EXACT;

@@ -1,5 +1,7 @@
 #include "replay/code_space.h"
 
+#include "readers/dumps/source.h"
+
 /* Compiler threads and JVMTI report code after it has started to run. */
 #define LATE_LOAD_LIMIT JD_NS_PER_SECOND
 
@@ -26,8 +28,8 @@ static void add_view(struct process *process, const struct dump *dump, const str
 void code_space_init(struct process *process, struct sources *sources)
 {
 	size_t count;
-	const struct marker *markers =
-		markers_of(sources->survey, process->pid, process->generation, &count);
+	const struct dump_mapping *dump_mappings =
+		dump_mappings_of(sources->prescan, process->pid, process->generation, &count);
 
 	if (process->parent) {
 		process->code.lacks_dump = process->parent->code.lacks_dump;
@@ -35,7 +37,7 @@ void code_space_init(struct process *process, struct sources *sources)
 			add_view(process, view->dump, view->holder);
 	}
 	for (size_t i = 0; i < count; i++)
-		add_view(process, find_dump(sources, &markers[i]), process);
+		add_view(process, find_dump(sources, &dump_mappings[i]), process);
 }
 
 void code_space_shrink(struct process *process)
@@ -68,7 +70,7 @@ static bool is_by_holder(const struct sources *sources, const struct view *view,
 		return true;
 	/* With no pid namespace in between, a pid that never ran is just a field filled badly. */
 	return view->dump->writer_pid == view->holder->pid &&
-	       jd_set_find(&sources->survey->pids, &event->pid) == JD_NONE;
+	       jd_set_find(&sources->prescan->pids, &event->pid) == JD_NONE;
 }
 
 bool code_event_applies(const struct process *process, const struct sources *sources,
@@ -94,55 +96,12 @@ bool code_event_applies(const struct process *process, const struct sources *sou
 	return mapping && mapping->is_shared;
 }
 
-static void set_range(struct jd_range_map *map, const struct code_event *event)
-{
-	must(jd_range_map_set(map, event->address, event->address + event->size, (void *)event) ==
-	     0);
-}
-
-static void erase_range(struct jd_range_map *map, uint64_t start, uint64_t size)
-{
-	must(jd_range_map_erase(map, start, start + jd_min(size, UINT64_MAX - start)) == 0);
-}
-
-static bool is_in(const struct source *source, const struct code_event *event)
-{
-	return (uintptr_t)event - (uintptr_t)source->events.items <
-	       source->events.count * sizeof(*event);
-}
-
-/* Another blob may have taken some of the old place before the move was written. */
-static void vacate(struct code_space *space, const struct source *source,
-		   const struct code_event *move)
-{
-	const struct jd_range *range;
-
-	for (uint64_t at = move->from;
-	     (range = jd_range_map_next(&space->live, at)) &&
-	     range->start - jd_min(range->start, move->from) < move->size;) {
-		const struct code_event *owner = range->value;
-
-		at = range->end;
-		if (is_in(source, owner) && owner->load == move->load)
-			erase_range(&space->live, range->start, range->end - range->start);
-	}
-}
-
-static bool places_code(const struct code_event *event)
-{
-	return event->kind == CODE_LOAD || event->kind == CODE_MOVE;
-}
-
 static void apply(struct code_space *space, const struct source *source,
 		  const struct code_event *event)
 {
-	if (event->kind == CODE_MOVE)
-		vacate(space, source, event);
-	if (places_code(event))
-		set_range(&space->live, event);
 	/* With no times, a removal would only lose the name of the address's one owner. */
-	else if (event->kind == CODE_REMOVAL && space->timing != TIMING_UNKNOWN)
-		erase_range(&space->live, event->address, event->size);
+	if (event->kind != CODE_REMOVAL || space->timing != TIMING_UNKNOWN)
+		live_code_apply(&space->live, source, event);
 	space->has_stopped =
 		event->kind == CODE_STOP || (space->has_stopped && space->views.count > 1);
 }
@@ -181,13 +140,13 @@ static void advance(struct process *process, const struct sources *sources, uint
 static struct source *source_of(const struct code_space *space, const struct code_event *event)
 {
 	FOR_EACH(view, space->views) {
-		if (is_in(view->dump->source, event))
+		if (is_event_of(view->dump->source, event))
 			return view->dump->source;
 	}
 
 	size_t map = 0;
 
-	while (!is_in(space->maps.items[map], event))
+	while (!is_event_of(space->maps.items[map], event))
 		map++;
 	return space->maps.items[map];
 }
@@ -209,7 +168,7 @@ static void claim(struct code_space *space, struct jd_range_map *owners,
 			must(jd_range_map_set(contested, jd_max(start, range->start),
 					      jd_min(end, range->end), NULL) == 0);
 	}
-	set_range(owners, event);
+	live_code_place(owners, event);
 }
 
 static int compare_latest_first(const void *first, const void *second)
@@ -299,14 +258,6 @@ static void learn_maps(struct process *process, struct sources *sources)
 	space->knows_maps = true;
 }
 
-static const struct jd_range *first_owner(struct process *process, const struct sources *sources,
-					  uint64_t address)
-{
-	if (!process->code.knows_history)
-		learn_history(process, sources);
-	return jd_range_map_find(&process->code.first_owners, address);
-}
-
 static const struct jd_range *map_line(struct process *process, struct sources *sources,
 				       uint64_t address)
 {
@@ -350,7 +301,11 @@ static void locate_in_gap(struct process *process, struct sources *sources, uint
 			  uint64_t time, struct location *location)
 {
 	const struct code_space *space = &process->code;
-	const struct jd_range *range = first_owner(process, sources, address);
+
+	if (!space->knows_history)
+		learn_history(process, sources);
+
+	const struct jd_range *range = jd_range_map_find(&space->first_owners, address);
 	const struct code_event *first = range ? range->value : NULL;
 	bool had_owner = first && first->time <= time, is_first_owners;
 

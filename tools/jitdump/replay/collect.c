@@ -1,15 +1,56 @@
 #include "replay/collect.h"
 
+#include "readers/native/kernel.h"
 #include "readers/perfdata/features.h"
-#include "replay/compilations.h"
-#include "replay/frames.h"
+#include "replay/stack.h"
+
+/* A frame that was pushed lately. Most of a stack is as in the sample before. */
+struct recent_push {
+	struct jd_site site;
+	uint32_t prefix, stack;
+};
 
 struct collector {
 	struct machine machine;
 	struct jd_profile *profile;
-	struct namer namer;
+	unsigned details;
+	struct jd_resolver resolver;
+	struct kernel kernel;
 	struct stack stack;
+	struct recent_push recent[1024];
 };
+
+/* Returns the stack that is prefix with the site's frames on top. */
+static uint32_t push_site(struct collector *collector, uint32_t prefix, struct jd_site site)
+{
+	struct recent_push *recent =
+		&collector->recent[(site.offset + prefix * 61) % JD_COUNT(collector->recent)];
+
+	if (recent->prefix == prefix && !memcmp(&recent->site, &site, sizeof(site)))
+		return recent->stack;
+
+	struct jd_frame_ids frames = jd_resolve(&collector->resolver, &site);
+
+	must(frames.count);
+	*recent = (struct recent_push){ site, prefix, prefix };
+	while (frames.count--)
+		recent->stack = must_id(jd_profile_add_stack(collector->profile, recent->stack,
+							     frames.items[frames.count]));
+	return recent->stack;
+}
+
+static uint32_t push_kernel_frame(struct collector *collector, uint32_t prefix, uint64_t address)
+{
+	if (!collector->kernel.release)
+		kernel_init(&collector->kernel, &collector->machine.recording,
+			    collector->machine.prescan.kernel_text);
+
+	const char *name = kernel_symbol(&collector->kernel, address);
+
+	return push_site(collector, prefix,
+			 (struct jd_site){ JD_CATEGORY_KERNEL,
+					   .name = name[0] ? name : "[unknown in the kernel]" });
+}
 
 static uint32_t push_kernel_chain(struct collector *collector, uint32_t prefix,
 				  struct jd_span chain)
@@ -22,8 +63,7 @@ static uint32_t push_kernel_chain(struct collector *collector, uint32_t prefix,
 		uint64_t address = word_at(chain, i);
 
 		if (address < (uint64_t)PERF_CONTEXT_MAX)
-			prefix =
-				push_kernel_frame(&collector->namer, prefix, address - (i > first));
+			prefix = push_kernel_frame(collector, prefix, address - (i > first));
 	}
 	return prefix;
 }
@@ -36,18 +76,27 @@ static uint32_t stack_of(struct collector *collector, const struct sample *sampl
 	bool is_kernel = cpu_mode(sample->event) == PERF_RECORD_MISC_KERNEL;
 	uint32_t prefix = JD_NONE;
 
-	if (!(collector->namer.details & LEAVES_ONLY))
+	if (!(collector->details & LEAVES_ONLY))
 		read_stack(&collector->machine, sample, process, stack);
-	for (size_t i = stack->frames.count; i-- > !is_kernel;)
-		prefix = push_user_frame(&collector->namer, prefix, &stack->frames.items[i], false);
-	if (!is_kernel)
-		return push_user_frame(&collector->namer, prefix,
-				       &(struct frame){ sample->address, *location }, true);
+
+	/* The sample's own address takes the place of the chain's first. */
+	size_t first_caller = is_kernel ? 0 : 1;
+
+	for (size_t i = stack->frames.count; i > first_caller; i--)
+		prefix = push_site(collector, prefix,
+				   site_of(&collector->machine, &stack->frames.items[i - 1]));
+	if (!is_kernel) {
+		struct jd_site site =
+			site_of(&collector->machine,
+				&(struct frame){ sample->address, .location = *location });
+
+		site.wants_op = (collector->details & WITH_OPS) != 0;
+		return push_site(collector, prefix, site);
+	}
 
 	uint32_t whole = push_kernel_chain(collector, prefix, stack->before_user);
 
-	return whole != prefix ? whole
-			       : push_kernel_frame(&collector->namer, prefix, sample->address);
+	return whole != prefix ? whole : push_kernel_frame(collector, prefix, sample->address);
 }
 
 static bool add_sample(void *context, const struct sample *sample, struct process *process,
@@ -107,13 +156,16 @@ static void describe_event(const struct recording *recording, uint32_t event,
 
 bool collect_profile(const struct query *query, unsigned details, struct jd_profile *profile)
 {
-	struct collector collector = { .profile = profile };
+	struct collector collector = { .profile = profile,
+				       .details = details,
+				       .resolver = { jd_profile_add_frame, profile,
+						     details & WITH_LINES,
+						     .no_inline = query->no_inline } };
 	struct machine *machine = &collector.machine;
 	uint32_t event;
 
 	jd_profile_init(profile);
 	profile->has_timeline = details & WITH_TIMELINE;
-	namer_init(&collector.namer, machine, profile, details, query->no_inline);
 
 	bool good = run_query(query, machine, &(struct sink){ count_lost, add_sample, &collector },
 			      &event);
@@ -125,7 +177,8 @@ bool collect_profile(const struct query *query, unsigned details, struct jd_prof
 		must(!profile->failed);
 	}
 	free(collector.stack.frames.items);
-	namer_deinit(&collector.namer);
+	jd_resolver_deinit(&collector.resolver);
+	kernel_deinit(&collector.kernel);
 	machine_close(machine);
 	return good;
 }

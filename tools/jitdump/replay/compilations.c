@@ -1,4 +1,6 @@
-#include "replay/compilations.h"
+#include "replay/collect.h"
+
+#include "readers/dumps/source.h"
 
 struct sampled_process {
 	uint32_t pid;
@@ -27,7 +29,7 @@ static void mark(struct jd_profile *profile, uint32_t thread, const struct sourc
 {
 	uint64_t end = event->address + event->size;
 
-	if (event->kind == CODE_LOAD || event->kind == CODE_MOVE)
+	if (places_code(event))
 		jd_profile_add_marker(profile, thread, event->time, event->time,
 				      event->kind == CODE_LOAD ? JD_COMPILATION_MARKER
 							       : "Code move",
@@ -41,23 +43,16 @@ static void mark(struct jd_profile *profile, uint32_t thread, const struct sourc
 			source_symbol(source, ((struct code_event *)range->value)->load));
 }
 
-static void add_markers(const struct survey *survey, const struct source *source,
+static void add_markers(const struct prescan *prescan, const struct source *source,
 			struct jd_profile *profile, uint32_t thread)
 {
 	struct jd_range_map live = { 0 };
 
 	FOR_EACH(event, source->events) {
-		uint64_t end = event->address + event->size;
-
-		if (event->time && event->time >= survey->first_time &&
-		    event->time <= survey->last_time)
+		if (event->time && event->time >= prescan->first_time &&
+		    event->time <= prescan->last_time)
 			mark(profile, thread, source, event, &live);
-		if (event->kind == CODE_MOVE && event->from + event->size > event->from)
-			must(!jd_range_map_erase(&live, event->from, event->from + event->size));
-		if (event->kind == CODE_REMOVAL)
-			must(!jd_range_map_erase(&live, event->address, end));
-		else if (event->kind != CODE_STOP)
-			must(!jd_range_map_set(&live, event->address, end, event));
+		live_code_apply(&live, source, event);
 	}
 	jd_range_map_clear(&live);
 }
@@ -72,7 +67,7 @@ static void add_source(struct machine *machine, struct jd_set *seen, const struc
 		return;
 	count_compilations(source, profile);
 	if (profile->has_timeline && !source->is_map)
-		add_markers(&machine->survey, source, profile, thread);
+		add_markers(&machine->prescan, source, profile, thread);
 }
 
 void add_compilations(struct machine *machine, struct jd_profile *profile)

@@ -2,7 +2,6 @@
 
 #include "readers/native/native.h"
 #include "readers/perfdata/features.h"
-#include "replay/objects.h"
 
 #include <elf.h>
 
@@ -14,11 +13,6 @@ struct pid_entry {
 struct thread_entry {
 	uint32_t tid;
 	const char *name;
-};
-
-struct run {
-	struct machine *machine;
-	const struct sink *sink;
 };
 
 static uint16_t recorded_machine(const struct recording *recording)
@@ -40,13 +34,13 @@ bool machine_open(struct machine *machine, const struct input_options *options)
 		.statistics.stop_places = JD_SET(const char *, struct stop_place),
 	};
 	if (!recording_open(&machine->recording, options->path) ||
-	    !survey_recording(&machine->survey, &machine->recording))
+	    !prescan_recording(&machine->prescan, &machine->recording))
 		return false;
 	machine->elf_machine = recorded_machine(&machine->recording);
 	if (machine->elf_machine != EM_NONE)
 		machine->arch =
 			machine->elf_machine == EM_X86_64 ? &jd_arch_x86_64 : &jd_arch_aarch64;
-	sources_init(&machine->sources, options, &machine->recording, &machine->survey);
+	sources_init(&machine->sources, options, &machine->recording, &machine->prescan);
 	add_recorded_objects(machine);
 	return true;
 }
@@ -59,8 +53,8 @@ void machine_close(struct machine *machine)
 		free(*process);
 	}
 	FOR_EACH(object, machine->objects) {
-		if ((*object)->file)
-			native_close((*object)->file);
+		native_close((*object)->file);
+		jd_native_file_deinit(&(*object)->absent);
 		free((*object)->path);
 		free(*object);
 	}
@@ -76,7 +70,7 @@ void machine_close(struct machine *machine)
 	jd_strings_deinit(&machine->object_keys);
 	jd_strings_deinit(&machine->names);
 	sources_deinit(&machine->sources);
-	survey_deinit(&machine->survey);
+	prescan_deinit(&machine->prescan);
 	recording_close(&machine->recording);
 }
 
@@ -245,8 +239,8 @@ static bool take_sample(struct machine *machine, const struct sink *sink, const 
 
 static bool take_event(void *context, const struct event *event)
 {
-	struct machine *machine = ((struct run *)context)->machine;
-	const struct sink *sink = ((struct run *)context)->sink;
+	struct machine *machine = context;
+	const struct sink *sink = machine->sink;
 
 	if (event->type == PERF_RECORD_SAMPLE)
 		return take_sample(machine, sink, event);
@@ -259,5 +253,6 @@ static bool take_event(void *context, const struct event *event)
 
 bool machine_run(struct machine *machine, const struct sink *sink)
 {
-	return recording_replay(&machine->recording, take_event, &(struct run){ machine, sink });
+	machine->sink = sink;
+	return recording_replay(&machine->recording, take_event, machine);
 }

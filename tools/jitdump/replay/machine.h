@@ -36,7 +36,7 @@ struct statistics {
 
 struct machine {
 	struct recording recording;
-	struct survey survey;
+	struct prescan prescan;
 	struct sources sources;
 	uint16_t elf_machine;
 	const struct jd_arch *arch;        /* NULL for a machine whose stacks we can't unwind */
@@ -51,6 +51,7 @@ struct machine {
 	struct process *ended[REMEMBERED_ENDS];
 	size_t end_count;
 	struct statistics statistics;
+	const struct sink *sink;
 };
 
 struct sink {
@@ -73,5 +74,10 @@ const char *machine_thread_name(struct machine *machine, uint32_t tid);
 
 void machine_locate(struct machine *machine, struct process *process, uint64_t address,
 		    uint64_t time, struct location *location);
+
+/* Takes in the build ids of the recording's header. */
+void add_recorded_objects(struct machine *machine);
+
+struct object *object_for(struct machine *machine, const struct mapping_event *mapping);
 
 #endif

@@ -1,11 +1,9 @@
-#include "replay/objects.h"
+#include "replay/machine.h"
 
+#include "analysis/symbols/object.h"
 #include "readers/perfdata/features.h"
 
-#include <fcntl.h>
-#include <gelf.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <errno.h>
 
 static bool names_memory(const char *path)
 {
@@ -26,40 +24,21 @@ static bool sounds_like_elf(const char *path, bool is_shared)
 	return strstr(lbasename(path), ".so") || (!is_shared && !strstr(path, " (deleted)"));
 }
 
-static void find_text(struct object *object, Elf *elf)
-{
-	uint64_t start = UINT64_MAX, end = 0;
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
-			start = jd_min(start, segment.p_offset);
-			end = jd_max(end, segment.p_offset + segment.p_filesz);
-		}
-	}
-	object->text_start = start;
-	object->text_end = end;
-}
-
 static bool is_elf(struct object *object, bool is_shared)
 {
-	struct stat status;
-	int fd = stat(object->path, &status) == 0 && S_ISREG(status.st_mode)
-			 ? open(object->path, O_RDONLY | O_CLOEXEC)
-			 : -1;
+	struct jd_object *file = jd_object_open(object->path);
 
-	if (fd < 0)
-		return sounds_like_elf(object->path, is_shared);
-	elf_version(EV_CURRENT);
-
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	bool matches = elf && elf_kind(elf) == ELF_K_ELF;
-
-	if (matches)
-		find_text(object, elf);
-	elf_end(elf);
-	close(fd);
-	return matches;
+	if (!file)
+		return errno != ENOEXEC && sounds_like_elf(object->path, is_shared);
+	object->text_start = UINT64_MAX;
+	object->text_end = 0;
+	for (size_t i = 0; i < file->text_count; i++) {
+		object->text_start = jd_min(object->text_start, file->text[i].offset);
+		object->text_end =
+			jd_max(object->text_end, file->text[i].offset + file->text[i].size);
+	}
+	jd_object_close(file);
+	return true;
 }
 
 static enum object_kind examine(struct object *object, bool is_shared)

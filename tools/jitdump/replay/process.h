@@ -2,6 +2,7 @@
 #ifndef REPLAY_PROCESS_H
 #define REPLAY_PROCESS_H
 
+#include "analysis/symbols/native_file.h"
 #include "base/range_map.h"
 #include "replay/sources.h"
 
@@ -20,7 +21,8 @@ struct object {
 	uint64_t text_start, text_end; /* the offsets in an ELF file that hold its own code */
 	uint32_t id;
 	bool is_opened;
-	struct native_file *file; /* opened when a stack first enters it; NULL if that failed */
+	struct jd_native_file *file;  /* opened when a stack first enters it; NULL if that failed */
+	struct jd_native_file absent; /* stands in for it then, with only its path */
 };
 
 /* Executable memory, as the kernel reported it. */

@@ -15,25 +15,6 @@ struct selection {
 	uint64_t samples, jit_samples;
 };
 
-int take_query_option(int option, char **argv, const char *help, struct query *query)
-{
-	if (option == 'p' || option == 't') {
-		for (char *rest = optarg, *item; (item = strsep(&rest, ","));) {
-			if (option == 'p')
-				*PUSH(query->processes) = item;
-			else
-				*PUSH(query->threads) = item;
-		}
-	} else if (option == 'e') {
-		query->event = optarg;
-	} else if (option == OPTION_NO_INLINE_FRAMES) {
-		query->no_inline = true;
-	} else {
-		return take_input_option(option, argv, help, &query->input);
-	}
-	return -1;
-}
-
 void query_deinit(struct query *query)
 {
 	free(query->input.search.items);
@@ -100,31 +81,28 @@ static bool choose_event(const struct recording *recording, const char *wanted, 
 		if ((*chosen == JD_NONE && (!wanted || names_event(wanted, name))) ||
 		    (wanted && !strcmp(wanted, name)))
 			*chosen = i;
-		jd_put_text(&names, sampled++ ? ", " : "");
-		jd_put_text(&names, name);
+		jd_put_format(&names, "%s%s", sampled++ ? ", " : "", name);
 	}
-	jd_put_u8(&names, 0);
-	must(!names.failed);
 	if (!sampled)
 		fail("%s has no samples; run the program for longer, or sample more often with -F",
 		     recording->name);
 	else if (*chosen == JD_NONE)
 		fail("%s has no samples of \"%s\"; it has %s", recording->name, wanted,
-		     (char *)names.data);
+		     string_of(&names));
 	else if (sampled > 1 && !wanted)
 		notice("showing %s; --event picks among %s", event_name(recording, *chosen),
-		       (char *)names.data);
+		       string_of(&names));
 	jd_buffer_deinit(&names);
 	return *chosen != JD_NONE;
 }
 
 static bool use_injection(struct machine *machine, const char *path)
 {
-	if (machine->survey.is_injected_by_perf)
+	if (machine->prescan.is_injected_by_perf)
 		return fail(
 			"%s was injected by `perf inject`, which loses what jitdump needs; give the original recording",
 			machine->recording.name);
-	return !machine->survey.injected_image || read_catalog(machine, path);
+	return !machine->prescan.injected_image || read_catalog(machine, path);
 }
 
 bool run_query(const struct query *query, struct machine *machine, const struct sink *sink,

@@ -7,31 +7,19 @@
 /* Zero is the default for all but input.path. */
 struct query {
 	struct input_options input;
-	ARRAY(const char *) processes, threads; /* each an id or a name */
+	word_list processes, threads; /* each an id or a name */
 	const char *event;
 	bool no_inline;
 };
 
-/* A subcommand's own long options count from OPTION_AFTER_QUERY. */
-enum { OPTION_NO_INLINE_FRAMES = OPTION_OWN, OPTION_AFTER_QUERY };
-
-#define QUERY_SHORT_OPTIONS INPUT_SHORT_OPTIONS "p:t:e:"
 /* clang-format off */
-#define QUERY_LONG_OPTIONS INPUT_LONG_OPTIONS, \
-	{ "pid", required_argument, NULL, 'p' }, \
-	{ "tid", required_argument, NULL, 't' }, \
-	{ "event", required_argument, NULL, 'e' }, \
-	{ "no-inline", no_argument, NULL, OPTION_NO_INLINE_FRAMES }
+#define QUERY_OPTIONS(query) INPUT_OPTIONS(&(query)->input), \
+	{ 'p', "pid", "LIST", take_list, &(query)->processes, "only these processes, by id or name" }, \
+	{ 't', "tid", "LIST", take_list, &(query)->threads, "only these threads, by id or name" }, \
+	{ 'e', "event", "NAME", take_text, &(query)->event, "the event, if several were recorded (default: the first)" }, \
+	{ 0, "no-inline", NULL, take_flag, &(query)->no_inline, "count inlined code as its physical function's" }
 /* clang-format on */
-#define QUERY_HELP                                                                        \
-	INPUT_HELP                                                                        \
-	"  -p, --pid LIST     only these processes, by id or name\n"                      \
-	"  -t, --tid LIST     only these threads, by id or name\n"                        \
-	"  -e, --event NAME   the event, if several were recorded (default: the first)\n" \
-	"      --no-inline    count inlined code as its physical function's\n"
 
-/* As take_input_option(). */
-int take_query_option(int option, char **argv, const char *help, struct query *query);
 void query_deinit(struct query *query);
 
 /*

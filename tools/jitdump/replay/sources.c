@@ -1,7 +1,6 @@
 #include "replay/sources.h"
 
 #include "readers/perfdata/features.h"
-#include "replay/clocks.h"
 #include "support/messages.h"
 
 #include <sys/stat.h>
@@ -30,18 +29,18 @@ static char *dumps_folder_of(const char *path)
 }
 
 void sources_init(struct sources *sources, const struct input_options *options,
-		  const struct recording *recording, const struct survey *survey)
+		  const struct recording *recording, const struct prescan *prescan)
 {
-	*sources = (struct sources){ .options = options, .recording = recording, .survey = survey };
+	*sources =
+		(struct sources){ .options = options, .recording = recording, .prescan = prescan };
 	sources->maps = JD_SET(uint32_t, struct known_map);
 	FOR_EACH(folder, options->search)
 		*PUSH(sources->roots) = xstrdup(*folder);
 	*PUSH(sources->roots) = dumps_folder_of(options->path);
 	*PUSH(sources->roots) = folder_of(options->path);
-	FOR_EACH(marker, survey->markers)
-		intern(&sources->marker_paths, marker->path);
-	sources->dumps = xcalloc(sources->marker_paths.set.count + 1, sizeof(*sources->dumps));
-	sources->is_opened = xcalloc(sources->marker_paths.set.count + 1, sizeof(bool));
+	FOR_EACH(mapped, prescan->dump_mappings)
+		intern(&sources->dump_paths, mapped->path);
+	sources->dumps = xcalloc(sources->dump_paths.set.count + 1, sizeof(*sources->dumps));
 }
 
 void sources_deinit(struct sources *sources)
@@ -53,18 +52,18 @@ void sources_deinit(struct sources *sources)
 	free(sources->opened.items);
 	free(sources->roots.items);
 	free(sources->dumps);
-	free(sources->is_opened);
-	jd_strings_deinit(&sources->marker_paths);
+
+	jd_strings_deinit(&sources->dump_paths);
 	jd_set_deinit(&sources->maps);
 }
 
 /* Two dumps of one process have one name, so one must not stand in for the other. */
-static bool belongs_to_another_marker(const struct sources *sources, const char *candidate,
-				      const char *wanted)
+static bool belongs_to_another_dump(const struct sources *sources, const char *candidate,
+				    const char *wanted)
 {
 	char *real = realpath(candidate, NULL);
 	bool belongs = real && strcmp(real, wanted) != 0 &&
-		       jd_strings_find(&sources->marker_paths, real, strlen(real)) != JD_NONE;
+		       jd_strings_find(&sources->dump_paths, real, strlen(real)) != JD_NONE;
 
 	free(real);
 	return belongs;
@@ -77,7 +76,7 @@ static char *try_path(const struct sources *sources, const char *root, const cha
 
 	/* A file that is there but out of reach is found, so that the reason gets told. */
 	if ((access(path, F_OK) == 0 || (errno == EACCES && !root[0])) &&
-	    !belongs_to_another_marker(sources, path, wanted))
+	    !belongs_to_another_dump(sources, path, wanted))
 		return path;
 	free(path);
 	return NULL;
@@ -152,27 +151,27 @@ static void warn_if_stopped(const struct source *source)
 	}
 }
 
-const struct dump *find_dump(struct sources *sources, const struct marker *marker)
+const struct dump *find_dump(struct sources *sources, const struct dump_mapping *mapped)
 {
-	uint32_t id = jd_strings_find(&sources->marker_paths, marker->path, strlen(marker->path));
+	uint32_t id = jd_strings_find(&sources->dump_paths, mapped->path, strlen(mapped->path));
 	struct dump *dump = &sources->dumps[id];
 
-	if (sources->is_opened[id] || sources->is_from_catalog)
+	if (dump->is_opened || sources->is_from_catalog)
 		return dump;
-	sources->is_opened[id] = true;
+	dump->is_opened = true;
 
-	char *path = search(sources, marker->path, marker->pid);
+	char *path = search(sources, mapped->path, mapped->pid);
 
 	if (!path)
 		warning("can't find %s, the dump of process %u; if it has moved, give its folder with --search DIR",
-			marker->path, marker->pid);
+			mapped->path, mapped->pid);
 	else if (may_read(sources, path))
 		dump->source = keep(sources, source_open_dump(path));
 	free(path);
 	if (dump->source) {
 		dump->writer_pid = writer_of(dump->source);
 		dump->timing =
-			align_clock(dump->source, marker, sources->recording, sources->survey);
+			align_clock(dump->source, mapped, sources->recording, sources->prescan);
 		warn_if_stopped(dump->source);
 	}
 	return dump;

@@ -1,23 +1,48 @@
 #include "replay/stack.h"
 
 #include "analysis/unwind/summariser.h"
+#include "analysis/unwind/walker.h"
 #include "readers/native/native.h"
 #include "readers/perfdata/registers.h"
 
-struct native_file *native_file_at(struct machine *machine, const struct frame *frame,
-				   uint64_t *address)
-{
-	const struct mapping *mapping = frame->location.mapping;
-	struct object *object = mapping->object;
+/* A walk over a sample's stack dump. */
+struct recorded_walk {
+	struct jd_walker walker;
+	struct machine *machine;
+	struct process *process;
+	uint64_t time;
+	struct frame frame; /* the one whose code was found last */
+	struct jd_site site;
+};
 
-	if (!object->is_opened)
+struct jd_site site_of(struct machine *machine, const struct frame *frame)
+{
+	const struct location *location = &frame->location;
+
+	if (location->blob)
+		return (struct jd_site){ JD_CATEGORY_JIT, .code = location->blob->code,
+					 .offset = offset_in_blob(frame) };
+	if (location->place != PLACE_NATIVE)
+		return (struct jd_site){ JD_CATEGORY_UNKNOWN, .name = is_unnamed(location->place)
+									      ? UNNAMED_JIT_CODE
+									      : "[unknown]" };
+
+	struct object *object = location->mapping->object;
+	struct jd_site site = { .category = JD_CATEGORY_NATIVE };
+
+	if (!object->is_opened) {
 		object->file = native_open(
 			object->path, (struct jd_span){ object->build_id, object->build_id_size },
 			machine->elf_machine);
-	object->is_opened = true;
-	if (!object->file || !native_address(object->file, frame->address - mapping->bias, address))
-		return NULL;
-	return object->file;
+		object->absent.path = object->path;
+		object->is_opened = true;
+	}
+	site.file = object->file && jd_object_address(object->file->object,
+						      frame->address - location->mapping->bias,
+						      &site.offset)
+			    ? object->file
+			    : &object->absent;
+	return site;
 }
 
 static const struct jd_unwind_table *table_of_blob(struct machine *machine, const struct blob *blob)
@@ -40,71 +65,56 @@ static const struct jd_unwind_table *table_of_blob(struct machine *machine, cons
 	return *table;
 }
 
-static struct rules find_rules(struct machine *machine, const struct frame *frame, bool is_exact)
+static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t address)
 {
-	const struct blob *blob = frame->location.blob;
-	const struct jd_unwind_table *table = NULL;
-	struct native_file *file = NULL;
-	struct rules rules = { 0 };
-	uint64_t address = 0;
+	struct recorded_walk *walk = (struct recorded_walk *)walker;
+	const struct jd_site *site = &walk->site;
 
-	if (blob) {
-		address = offset_in_blob(frame);
-		table = table_of_blob(machine, blob);
-	} else if (frame->location.place == PLACE_NATIVE) {
-		file = native_file_at(machine, frame, &address);
-		table = file ? native_unwind_table(file) : NULL;
-		rules.lacks_file = !file;
-	}
-	if (table) {
-		rules.set = jd_unwind_find(table, frame->address - address, frame->address);
-		rules.terms = table->terms;
-	}
-	/* A handler returns to the trampoline's first byte. */
-	if (!rules.set && file && machine->arch->has_link_register &&
-	    !strcmp(native_symbol(file, address + !is_exact), "__kernel_rt_sigreturn"))
-		rules.set = &jd_aarch64_signal_rules;
-	if (!rules.set && blob && is_exact)
-		rules.set = jd_rules_outside_frame(machine->arch, blob->bytes, address);
-	return rules;
+	walk->frame.address = address;
+	machine_locate(walk->machine, walk->process, address, walk->time, &walk->frame.location);
+	walk->site = site_of(walk->machine, &walk->frame);
+	if (site->category == JD_CATEGORY_JIT)
+		return (struct jd_walked_code){
+			JD_JIT_CODE, table_of_blob(walk->machine, walk->frame.location.blob),
+			address - site->offset, site->code->size
+		};
+	if (site->category == JD_CATEGORY_NATIVE)
+		return (struct jd_walked_code){ JD_NATIVE_CODE, jd_native_unwind_table(site->file),
+						address - site->offset, 0 };
+	return (struct jd_walked_code){ JD_UNKNOWN_CODE };
 }
 
-static struct rules find_callers_rules(struct machine *machine, const struct frame *frame,
-				       struct stack *stack)
+static bool read_code(struct jd_walker *walker, uint64_t address, size_t size, void *out)
 {
-	const struct location *location = &frame->location;
+	const struct recorded_walk *walk = (struct recorded_walk *)walker;
+	uint64_t offset = walk->site.offset + (address - walk->frame.address);
+	struct jd_cursor code = { 0 };
 
-	if (!location->blob && location->place != PLACE_NATIVE)
-		return (struct rules){ 0 };
-
-	const void *owner = location->blob ? (void *)location->blob : location->mapping->object;
-	uint64_t offset =
-		location->blob ? offset_in_blob(frame) : frame->address - location->mapping->bias;
-	struct known_caller *known = &stack->callers[frame->address % JD_COUNT(stack->callers)];
-
-	if (known->owner != owner || known->offset != offset)
-		*known = (struct known_caller){ owner, offset, find_rules(machine, frame, false) };
-	return known->rules;
+	if (walk->site.category == JD_CATEGORY_JIT) {
+		code = jd_cursor_over(walk->frame.location.blob->bytes);
+		jd_skip(&code, offset);
+	} else if (walk->site.category == JD_CATEGORY_NATIVE && walk->site.file->object) {
+		code = jd_cursor_over(jd_object_bytes_at(walk->site.file->object, offset));
+	}
+	jd_get(&code, out, size);
+	return !code.failed;
 }
 
-static enum stack_end end_of(enum jd_step step, const struct frame *frame, struct rules rules,
-			     const struct jd_unwinder *unwinder)
+static enum stack_end end_of(enum jd_step step, const struct jd_physical_frame *frame)
 {
 	/* A frame pointer that is further up than any stack reaches is just a number. */
 	const uint64_t largest_stack = 64 << 20;
-	bool is_far = unwinder->values[JD_BASE_FP] - unwinder->values[JD_BASE_SP] > largest_stack;
+	bool is_far = frame->fp - frame->sp > largest_stack;
 
-	if (rules.lacks_file)
-		return STACK_NO_FILE;
 	switch (step) {
 	case JD_STEP_COMPLETE:
 		return STACK_COMPLETE;
 	case JD_STEP_UNREADABLE:
-		return !rules.set && is_far ? STACK_NO_RULES : STACK_DUMP_ENDED;
+		return !frame->rules && is_far ? STACK_NO_RULES : STACK_DUMP_ENDED;
 	case JD_STEP_UNKNOWN_RULE:
 		return STACK_UNKNOWN_RULE;
 	case JD_STEP_NULL_FRAME_POINTER:
-		return frame->location.place == PLACE_NATIVE ? STACK_COMPLETE : STACK_NO_RULES;
+
 	case JD_STEP_BAD_FRAME_POINTER:
 		return STACK_NO_RULES;
 	default:
@@ -117,34 +127,34 @@ static enum stack_end unwind(struct machine *machine, const struct sample *sampl
 			     struct stack *stack)
 {
 	struct jd_memory memory = { registers->sp, sample->stack.size, sample->stack.data, NULL };
-	struct jd_unwinder unwinder;
-	struct rules rules = { 0 };
+	struct recorded_walk walk = { { .find_code = find_code, .read_code = read_code },
+				      machine,
+				      process,
+				      .time = sample->event->time };
+	enum stack_end at_bad_return = STACK_NO_RULES;
 
-	jd_unwinder_init(&unwinder, machine->arch, &memory, registers);
+	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &memory, registers);
 	for (;;) {
-		struct frame *frame = PUSH(stack->frames);
+		struct jd_physical_frame physical;
+		enum jd_step step = jd_walker_step(&walk.walker, &physical);
+		bool lacks_file =
+			walk.site.category == JD_CATEGORY_NATIVE && !walk.site.file->object;
 
-		frame->address = jd_unwinder_address(&unwinder);
-		machine_locate(machine, process, frame->address, sample->event->time,
-			       &frame->location);
 		/* A return address that is no code is not a frame. */
-		if (frame->location.place == PLACE_NOWHERE && unwinder.frames) {
-			stack->frames.count--;
-			return rules.lacks_file ? STACK_NO_FILE
-			       : rules.set      ? STACK_GARBAGE
-						: STACK_NO_RULES;
-		}
-		rules = unwinder.is_exact ? find_rules(machine, frame, true)
-					  : find_callers_rules(machine, frame, stack);
+		if (walk.frame.location.place == PLACE_NOWHERE && stack->frames.count)
+			return at_bad_return;
 		/* Nothing called a signal trampoline: it is "returned to" at its first byte. */
-		if (rules.set && (rules.set->flags & JD_RULES_SIGNAL_FRAME) &&
-		    !frame->location.blob)
-			frame->address = unwinder.values[JD_BASE_PC];
-
-		enum jd_step step = jd_unwinder_step(&unwinder, rules.set, rules.terms);
-
+		if (physical.rules && (physical.rules->flags & JD_RULES_SIGNAL_FRAME) &&
+		    !walk.frame.location.blob)
+			walk.frame.address = physical.pc;
+		walk.frame.sp = physical.sp;
+		walk.frame.fp = physical.fp;
+		*PUSH(stack->frames) = walk.frame;
 		if (step != JD_STEP_CALLER)
-			return end_of(step, frame, rules, &unwinder);
+			return lacks_file ? STACK_NO_FILE : end_of(step, &physical);
+		at_bad_return = lacks_file       ? STACK_NO_FILE
+				: physical.rules ? STACK_GARBAGE
+						 : STACK_NO_RULES;
 	}
 }
 
@@ -164,8 +174,10 @@ static void count_end(struct machine *machine, enum stack_end end, const struct 
 }
 
 /*
- * An injected chain's stubs are taken out again. Its JIT callers have had one subtracted already,
- * and with two they are still within the call.
+ * A callchain holds return addresses, and subtracting one gives an address within the call. In an
+ * injected recording, inject has done that already for the chains that it unwound. It has also done
+ * it for JIT frames in other chains, where subtracting again does no harm: a call instruction is at
+ * least two bytes long. The stubs that inject added for inline frames are left out.
  */
 static void read_chain(struct machine *machine, const struct sample *sample,
 		       struct process *process, size_t first, struct stack *stack)
@@ -175,7 +187,7 @@ static void read_chain(struct machine *machine, const struct sample *sample,
 
 	for (size_t i = first; i < sample->chain.size / sizeof(uint64_t); i++) {
 		uint64_t address = word_at(sample->chain, i);
-		uint64_t stub = machine->survey.injected_image ? address & -CALLER_STUBS : 0;
+		uint64_t stub = machine->prescan.injected_image ? address & -CALLER_STUBS : 0;
 		bool is_return_address = stack->frames.count && !was_unwound;
 
 		if (stub == INLINE_STUBS)
@@ -183,8 +195,9 @@ static void read_chain(struct machine *machine, const struct sample *sample,
 
 		struct frame *frame = PUSH(stack->frames);
 
-		frame->address =
-			stub == CALLER_STUBS ? address - stub : address - is_return_address;
+		*frame = (struct frame){ .address = stub == CALLER_STUBS
+							    ? address - stub
+							    : address - is_return_address };
 		machine_locate(machine, process, frame->address, sample->event->time,
 			       &frame->location);
 	}

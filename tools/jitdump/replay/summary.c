@@ -1,6 +1,5 @@
 #include "replay/summary.h"
 
-#include "base/text.h"
 #include "runtimes/runtimes.h"
 #include "support/messages.h"
 
@@ -68,7 +67,6 @@ static void print_unnamed(const struct statistics *statistics)
 static void print_commonest_stop(const struct jd_set *places)
 {
 	const struct stop_place *commonest = NULL;
-	struct jd_buffer name = { 0 };
 
 	for (uint32_t id = 0; id < places->count; id++) {
 		const struct stop_place *place = jd_set_item(places, id);
@@ -78,10 +76,11 @@ static void print_commonest_stop(const struct jd_set *places)
 	}
 	if (!commonest)
 		return;
-	jd_put_printable(&name, commonest->name, strlen(commonest->name), MAX_NAME_SHOWN);
-	fprintf(stderr, "; most often in %.*s (%" PRIu64 ")", (int)name.size, (char *)name.data,
-		commonest->count);
-	jd_buffer_deinit(&name);
+
+	char *name = printable(commonest->name, MAX_NAME_SHOWN);
+
+	fprintf(stderr, "; most often in %s (%" PRIu64 ")", name, commonest->count);
+	free(name);
 }
 
 static void print_stacks(const struct statistics *statistics)
@@ -123,7 +122,7 @@ static void print_repairs(const struct machine *machine)
 			count += (*source)->repairs[repair];
 		print_repair(repair_description(repair), count);
 	}
-	for (uint32_t i = 0; i < machine->sources.marker_paths.set.count; i++)
+	for (uint32_t i = 0; i < machine->sources.dump_paths.set.count; i++)
 		estimated += machine->sources.dumps[i].timing != TIMING_EXACT;
 	print_repair("dumps with another clock than the recording's", estimated);
 	print_repair("samples taken before their code was recorded", machine->statistics.late);

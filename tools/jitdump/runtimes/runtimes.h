@@ -1,8 +1,13 @@
-/* The runtimes that we know by name, and what makes each describe its code to perf. */
+/*
+ * What we know of each runtime: the switches that make it describe its code, how it spells names,
+ * and its quirks. Each has a file in this folder, and a line in the list in runtimes.c.
+ */
 #ifndef RUNTIMES_RUNTIMES_H
 #define RUNTIMES_RUNTIMES_H
 
 #include "base/base.h"
+#include "format/records.h"
+#include "runtimes/symbol_text.h"
 
 /* How a switch reaches the runtime. All but the last reach a wrapper's children too. */
 enum route {
@@ -24,19 +29,54 @@ struct runtime_switch {
 	const char *const *probe;
 };
 
+/* Files that a runtime leaves in its working folder: its dump, and logs beside it. */
+struct stray_files {
+	const char *unless_option;     /* with this, the user has said where they go */
+	const char *log_pattern;       /* for fnmatch(); "%s" is the pid */
+	const char *const *log_starts; /* a log with other lines is one that the user asked for */
+};
+
 struct runtime {
 	const char *name;            /* for --runtime */
 	const char *const *programs; /* that are the runtime itself; the first is the usual one */
 	const char *const *others;   /* commands that start it, and its processes' names */
+
 	const struct runtime_switch *switches;
-	const char *adapter;         /* our file for it, relative to the command */
-	const char *adapter_folder;  /* where `make install` was told to put that, likewise */
-	const char *litters_without; /* the option that keeps files out of its working folder */
-	const char *call_graph;      /* for perf, if frame pointers would show nothing of it */
-	const char *advice;          /* what to switch on by hand */
+	const char *adapter;        /* our file for it, relative to the command */
+	const char *adapter_folder; /* where `make install` was told to put that, likewise */
+	const char *call_graph;     /* for perf, if frame pointers would show nothing of it */
+	const char *advice;         /* what to switch on by hand */
+
+	const struct spelling *spellings; /* the first that fits holds */
+	/* Whether a line of a map may be only the start of a symbol that has line breaks in it. */
+	bool (*symbol_may_continue)(struct text symbol);
+
+	/* Whether a dump's header, or one of its loads, bears this runtime's signature. */
+	bool (*wrote)(const struct jd_dump_header *header, const struct jd_load_record *load);
+	bool shifts_lines; /* most of its versions write line addresses that are too high */
+	const struct stray_files *stray_files;
 };
 
-extern const struct runtime runtimes[];
+/* For the runtimes' files. */
+#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define SWITCHES(...) ((const struct runtime_switch[]){ __VA_ARGS__, { 0 } })
+#define SPELLINGS(...) ((const struct spelling[]){ __VA_ARGS__, { 0 } })
+#define VARIABLE(name, value)                         \
+	{                                             \
+		ROUTE_VARIABLE, name, .text = (value) \
+	}
+
+/* Relative to BINDIR. The build gives the configured ones. */
+#ifndef LIBDIR
+#define LIBDIR "../lib"
+#define DATADIR "../share"
+#endif
+
+extern const struct runtime *const runtimes[];
+
+/* The runtime whose signature the dump bears, or NULL. load may be NULL. */
+const struct runtime *runtime_that_wrote(const struct jd_dump_header *header,
+					 const struct jd_load_record *load);
 
 /* By the name of a runtime, a command or a process; folders and versions are ignored. Or NULL. */
 const struct runtime *find_runtime(const char *name);

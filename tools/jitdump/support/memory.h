@@ -3,6 +3,7 @@
 #define SUPPORT_MEMORY_H
 
 #include "base/set.h"
+#include "base/text.h"
 
 /* xmalloc(), xcalloc(), xrealloc(), xstrdup(), xstrndup(), xmemdup(), xasprintf() */
 #include <libiberty/libiberty.h>
@@ -26,6 +27,24 @@ static inline uint32_t must_id(uint32_t id)
 static inline void *set_get(struct jd_set *set, const void *key)
 {
 	return jd_set_item(set, must_id(jd_set_add(set, key)));
+}
+
+/* Valid until the buffer changes. */
+static inline const char *string_of(struct jd_buffer *buffer)
+{
+	const char *string = jd_buffer_string(buffer);
+
+	must(!buffer->failed);
+	return string;
+}
+
+/* An allocated copy that is safe to print, as by jd_put_printable(). */
+static inline char *printable(const char *text, size_t limit)
+{
+	struct jd_buffer copy = { 0 };
+
+	jd_put_printable(&copy, text, strlen(text), limit);
+	return (char *)string_of(&copy);
 }
 
 /* The lasting copy of text. */

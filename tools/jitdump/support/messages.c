@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "support/memory.h"
 
 #include <stdarg.h>
 #include <unistd.h>
@@ -21,9 +22,10 @@ __attribute__((format(printf, 2, 0))) static void say(const char *kind, const ch
 
 	vsnprintf(text, sizeof(text), format, arguments);
 	jd_put_printable(&line, text, strlen(text), SIZE_MAX);
-	jd_put_u8(&line, 0);
+
 	clear_progress();
-	fprintf(stderr, "jitdump: %s%s\n", kind, line.failed ? "out of memory" : (char *)line.data);
+	fprintf(stderr, "jitdump: %s%s\n", kind,
+		line.failed ? "out of memory" : jd_buffer_string(&line));
 	jd_buffer_deinit(&line);
 }
 
@@ -97,4 +99,9 @@ bool wants_colour(FILE *stream)
 
 	return isatty(fileno(stream)) && !(no_colour && no_colour[0]) &&
 	       !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void out_of_memory(void)
+{
+	die("out of memory");
 }

@@ -2,33 +2,96 @@
 
 #include "support/messages.h"
 
+#include <getopt.h>
 #include <unistd.h>
 
-int take_input_option(int option, char **argv, const char *help, struct input_options *options)
+#define MAX_OPTIONS 32
+/* getopt_long() gives this, plus its row's index, for an option's long form. */
+#define FIRST_ROW 256
+
+const char *take_flag(char *value, void *target)
 {
-	switch (option) {
-	case 'i':
-		options->path = optarg;
-		return -1;
-	case OPTION_SEARCH:
-		if (access(optarg, X_OK))
-			warning("--search %s: %m", optarg);
-		*PUSH(options->search) = optarg;
-		return -1;
-	case 'f':
-		options->force = true;
-		return -1;
-	case 'v':
-		be_verbose = true;
-		return -1;
-	case 'h':
-		fputs(help, stdout);
-		return EXIT_SUCCESS;
-	case ':':
-		return usage_error(argv[0], "%s needs a value", argv[optind - 1]);
-	default:
-		if (optopt > 0 && optopt < OPTION_SEARCH)
-			return usage_error(argv[0], "there is no option -%c", optopt);
-		return usage_error(argv[0], "there is no option %s", argv[optind - 1]);
+	(void)value;
+	*(bool *)target = true;
+	return NULL;
+}
+
+const char *take_text(char *value, void *target)
+{
+	*(const char **)target = value;
+	return NULL;
+}
+
+const char *take_list(char *value, void *target)
+{
+	while (value)
+		*PUSH(*(word_list *)target) = strsep(&value, ",");
+	return NULL;
+}
+
+const char *take_search_path(char *value, void *target)
+{
+	if (access(value, X_OK))
+		warning("--search %s: %m", value);
+	*PUSH(*(word_list *)target) = value;
+	return NULL;
+}
+
+static int print_help(const struct usage *usage)
+{
+	printf("%s\n", usage->introduction);
+	for (const struct option_row *row = usage->rows; row->name; row++) {
+		char *form = xasprintf("%s %s", row->name, row->value ? row->value : "");
+
+		if (row->letter)
+			printf("  -%c,", row->letter);
+		printf("%s --%-12s %s\n", row->letter ? "" : "     ", form, row->help);
+		free(form);
 	}
+	printf("\nExamples:\n%s", usage->examples);
+	return EXIT_SUCCESS;
+}
+
+static int take_option(int option, char **argv, const struct usage *usage)
+{
+	for (const struct option_row *row = usage->rows; row->name; row++) {
+		if (option != row->letter && option != FIRST_ROW + (row - usage->rows))
+			continue;
+
+		const char *wanted = row->take(optarg, row->target);
+
+		return wanted ? usage_error(argv[0], "--%s takes %s, not \"%s\"", row->name, wanted,
+					    optarg)
+			      : -1;
+	}
+	if (option == 'h')
+		return print_help(usage);
+	if (option == ':')
+		return usage_error(argv[0], "%s needs a value", argv[optind - 1]);
+	if (optopt > 0 && optopt < FIRST_ROW)
+		return usage_error(argv[0], "there is no option -%c", optopt);
+	return usage_error(argv[0], "there is no option %s", argv[optind - 1]);
+}
+
+int parse_options(int argc, char **argv, const struct usage *usage)
+{
+	struct option names[MAX_OPTIONS] = { { "help", no_argument, NULL, 'h' } };
+	char letters[2 * MAX_OPTIONS] = ":h", *end = strchr(letters, '\0');
+	int option, status = -1;
+
+	for (int i = 0; usage->rows[i].name; i++) {
+		const struct option_row *row = &usage->rows[i];
+
+		names[i + 1] =
+			(struct option){ row->name, row->value ? required_argument : no_argument,
+					 NULL, FIRST_ROW + i };
+		if (row->letter)
+			end += snprintf(end, sizeof("x:"), row->value ? "%c:" : "%c", row->letter);
+	}
+	while (status < 0 && (option = getopt_long(argc, argv, letters, names, NULL)) != -1)
+		status = take_option(option, argv, usage);
+	if (status < 0 && optind < argc && usage->no_operands)
+		return usage_error(argv[0], "unexpected \"%s\"; %s", argv[optind],
+				   usage->no_operands);
+	return status;
 }

@@ -76,43 +76,43 @@ static mode_t allowed_mode(mode_t mode)
 	return mode & ~mask;
 }
 
-bool staged_open(struct staged_file *file, const char *path, mode_t mode)
+bool staged_open(struct jd_output_file *file, const char *path, mode_t mode)
 {
 	struct stat status;
 
-	*file = (struct staged_file){ .path = path };
+	*file = (struct jd_output_file){ .path = path };
 	if (!strcmp(path, "-")) {
 		file->stream = stdout;
 		file->path = "standard output";
 	} else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
 		file->stream = fopen(path, "we");
 	} else {
-		file->temporary = remember(xasprintf("%s.tmp-XXXXXX", path));
+		sigset_t saved;
 
-		int fd = mkostemp(file->temporary, O_CLOEXEC);
+		hold_signals(&saved);
 
-		if (fd >= 0 && fchmod(fd, allowed_mode(mode)) == 0)
-			file->stream = fdopen(fd, "w+");
+		int error = jd_output_file_open(file, path);
+
+		if (file->temporary)
+			remember(file->temporary);
+		release_signals(&saved);
+		if (!error)
+			fchmod(fileno(file->stream), allowed_mode(mode));
+		errno = -error;
 	}
 	return file->stream || fail("can't write %s: %m", path);
 }
 
-bool staged_close(struct staged_file *file)
+bool staged_close(struct jd_output_file *file)
 {
-	bool written = fflush(file->stream) == 0 && !ferror(file->stream);
-
-	if (written && file->stream != stdout)
-		written = fclose(file->stream) == 0;
-	file->stream = NULL;
+	errno = -jd_output_file_close(file);
 	/* A reader that has seen enough is no failure of ours. */
-	return written || errno == EPIPE || fail("can't write %s: %m", file->path);
+	return !errno || errno == EPIPE || fail("can't write %s: %m", file->path);
 }
 
-bool staged_publish(struct staged_file *file)
+bool staged_publish(struct jd_output_file *file)
 {
-	if (file->temporary && rename(file->temporary, file->path))
-		return fail("can't write %s: %m", file->path);
-	return true;
+	return !jd_output_file_publish(file) || fail("can't write %s: %m", file->path);
 }
 
 const char *stage_folder(const char *path)
@@ -183,4 +183,12 @@ FILE *open_scratch_file(void)
 		die("can't create %s: %m; set TMPDIR to another folder", path);
 	free(path);
 	return file;
+}
+
+bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
 }

@@ -5,22 +5,22 @@
 #ifndef SUPPORT_STAGING_H
 #define SUPPORT_STAGING_H
 
+#include "analysis/render/output_file.h"
 #include "base/base.h"
 
 #include <signal.h>
 #include <stdio.h>
 
-struct staged_file {
-	FILE *stream;
-	const char *path; /* the final one */
-	char *temporary; /* NULL for standard output, a device or a FIFO: those are written directly
-			  */
-};
+/*
+ * "-" is standard output. That, a device and a FIFO are written directly, and get no temporary
+ * name. The umask applies to mode. On failure these say why.
+ */
+bool staged_open(struct jd_output_file *file, const char *path, mode_t mode);
+bool staged_close(struct jd_output_file *file);
+bool staged_publish(struct jd_output_file *file); /* after the close */
 
-/* "-" is standard output. The umask applies to mode. On failure these say why. */
-bool staged_open(struct staged_file *file, const char *path, mode_t mode);
-bool staged_close(struct staged_file *file);
-bool staged_publish(struct staged_file *file); /* after the close */
+/* An output must never replace an input. */
+bool is_same_file(const char *a, const char *b);
 
 /* A new folder beside path, or NULL. The names that these two return last until exit. */
 const char *stage_folder(const char *path);

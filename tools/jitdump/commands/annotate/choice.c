@@ -1,8 +1,6 @@
 #include "commands/annotate/choice.h"
 
-#include "analysis/code/position.h"
 #include "format/symbol.h"
-#include "readers/native/native.h"
 #include "support/messages.h"
 
 #define LISTED_MATCHES 20
@@ -28,7 +26,7 @@ struct appearance {
 struct chooser {
 	const struct hits *hits;
 	const char *wanted;
-	bool no_inline;
+	struct jd_resolver resolver; /* gives the number of each frame within its blob */
 	enum fit best;
 	struct jd_set appearances;
 	struct jd_strings labels;
@@ -39,9 +37,7 @@ static const char *spell(struct chooser *chooser, struct jd_function function)
 {
 	jd_buffer_reset(&chooser->text);
 	jd_put_symbol(&chooser->text, &function);
-	jd_put_u8(&chooser->text, 0);
-	must(!chooser->text.failed);
-	return (const char *)chooser->text.data;
+	return string_of(&chooser->text);
 }
 
 static void try_spelling(const struct chooser *chooser, struct appearance *appearance,
@@ -83,17 +79,24 @@ static const struct appearance *appearance_of(struct chooser *chooser,
 	return appearance;
 }
 
+static uint32_t number_of_frame(void *context, const struct jd_frame *frame)
+{
+	(void)context;
+	return frame->position.frame;
+}
+
 /* Credits the hit to each function of its inline chain that fits well enough. */
 static void credit_hit(struct chooser *chooser, const struct sampled_code *sampled,
 		       const struct hit *hit, enum fit least, struct jd_set *candidates)
 {
-	const struct jd_code *code = sampled->blob->code;
-	struct jd_position position = { .frame = chooser->no_inline ? 0
-								    : frame_at(code, hit->offset) };
+	struct jd_site site = { JD_CATEGORY_JIT, .code = sampled->blob->code,
+				.offset = hit->offset };
+	struct jd_frame_ids frames = jd_resolve(&chooser->resolver, &site);
 
-	do {
+	must(frames.count);
+	for (uint32_t i = 0; i < frames.count; i++) {
 		const struct appearance *appearance =
-			appearance_of(chooser, sampled, position.frame);
+			appearance_of(chooser, sampled, frames.items[i]);
 
 		if (appearance->fit < least)
 			continue;
@@ -103,7 +106,7 @@ static void credit_hit(struct chooser *chooser, const struct sampled_code *sampl
 		if (candidate->last_hit != hit)
 			candidate->weight += hit->weight;
 		candidate->last_hit = hit;
-	} while (jd_position_to_caller(code, &position));
+	}
 }
 
 static struct jd_set find_candidates(struct chooser *chooser, enum fit least)
@@ -142,12 +145,12 @@ static bool point_to_perf(const struct hits *hits, const char *recording, const 
 	const char *name = NULL, *path = NULL;
 
 	for (uint32_t id = 0; id < hits->in_files.count; id++) {
-		const struct native_hit *hit = jd_set_item(&hits->in_files, id);
-		const char *symbol = native_symbol(hit->file, hit->address);
+		const struct jd_site *site = jd_set_item(&hits->in_files, id);
+		const char *symbol = jd_native_symbol(site->file, site->offset);
 
 		if (name ? !strcmp(symbol, wanted) : strstr(symbol, wanted) != NULL) {
 			name = symbol;
-			path = hit->path;
+			path = site->file->path;
 		}
 	}
 	if (name)
@@ -178,10 +181,10 @@ static void add_part(struct chooser *chooser, const struct sampled_code *sampled
 		part.has_frame[frame] =
 			(frame && part.has_frame[code->inlinees[frame - 1].parent]) ||
 			(appearance->label == label && appearance->fit >= fit &&
-			 !(frame && chooser->no_inline));
+			 !(frame && chooser->resolver.no_inline));
 	}
 	for (const struct hit *hit = sampled->hits; hit < sampled->hits_end; hit++) {
-		if (part.has_frame[frame_at(code, hit->offset)]) {
+		if (part.has_frame[jd_frame_at(code, hit->offset)]) {
 			part.weight += hit->weight;
 			part.samples += hit->samples;
 		}
@@ -230,7 +233,7 @@ bool choose_function(const struct hits *hits, const struct query *query, const c
 	struct chooser chooser = {
 		.hits = hits,
 		.wanted = wanted,
-		.no_inline = query->no_inline,
+		.resolver = { number_of_frame, .no_inline = query->no_inline },
 		.appearances = { .key_size = offsetof(struct appearance, label),
 				 .item_size = sizeof(struct appearance) },
 	};
@@ -242,6 +245,7 @@ bool choose_function(const struct hits *hits, const struct query *query, const c
 		choose_among_matches(&chooser, choice);
 	jd_set_deinit(&all);
 	jd_set_deinit(&chooser.appearances);
+	jd_resolver_deinit(&chooser.resolver);
 	jd_strings_deinit(&chooser.labels);
 	jd_buffer_deinit(&chooser.text);
 	return choice->label != NULL;

@@ -3,6 +3,7 @@
 #define ANNOTATE_CHOICE_H
 
 #include "commands/annotate/hits.h"
+#include "support/options.h"
 
 /* The function's part of one compilation: its own code, with all that is inlined into it. */
 struct part {
@@ -22,11 +23,24 @@ bool choose_function(const struct hits *hits, const struct query *query, const c
 		     struct choice *choice);
 void choice_deinit(struct choice *choice);
 
-static inline uint32_t frame_at(const struct jd_code *code, uint32_t offset)
-{
-	const struct jd_code_line *row = jd_code_line_at(code, offset);
+/* Lists the first limit parts. total is the weight of all samples. */
+void print_listing(const struct choice *choice, const struct query *query, size_t limit,
+		   uint64_t total);
 
-	return row ? row->frame : 0;
-}
+struct source_text {
+	char *bytes;
+	ARRAY(const char *) lines;
+};
+
+/* Zero but for input, which gives more folders to look in and the recording's age. */
+struct source_texts {
+	const struct input_options *input;
+	struct jd_strings paths;
+	ARRAY(struct source_text) files; /* by the id of the path */
+};
+
+/* Less its indentation. Empty if it can't be had; a warning tells why, once per file. */
+const char *source_line(struct source_texts *texts, const char *path, uint32_t line);
+void source_texts_deinit(struct source_texts *texts);
 
 #endif

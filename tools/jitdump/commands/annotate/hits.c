@@ -2,30 +2,20 @@
 
 #include "replay/stack.h"
 
-static void add_native_hit(struct hits *hits, const struct frame *frame)
-{
-	struct native_hit key = { 0 };
-
-	key.file = native_file_at(&hits->machine, frame, &key.address);
-	if (!key.file)
-		return;
-
-	struct native_hit *hit = set_get(&hits->in_files, &key);
-
-	hit->path = frame->location.mapping->object->path;
-}
-
 static bool add_sample(void *context, const struct sample *sample, struct process *process,
 		       const struct location *location)
 {
 	struct hits *hits = context;
-	struct frame frame = { sample->address, *location };
+	struct frame frame = { sample->address, .location = *location };
 	uint64_t weight = jd_max(sample->period, 1);
 
 	(void)process;
 	hits->weight += weight;
-	if (location->place == PLACE_NATIVE)
-		add_native_hit(hits, &frame);
+	if (location->place == PLACE_NATIVE) {
+		struct jd_site site = site_of(&hits->machine, &frame);
+
+		set_get(&hits->in_files, &site);
+	}
 	if (!location->blob)
 		return true;
 
@@ -44,6 +34,21 @@ static int compare_spans(struct jd_span a, struct jd_span b)
 					  : jd_compare(a.size, b.size);
 }
 
+static int compare_tables(const struct jd_code *a, const struct jd_code *b)
+{
+	struct jd_buffer first = { 0 }, second = { 0 };
+
+	jd_put_code(&first, a);
+	jd_put_code(&second, b);
+	must(!first.failed && !second.failed);
+
+	int order = compare_spans(jd_buffer_span(&first), jd_buffer_span(&second));
+
+	jd_buffer_deinit(&first);
+	jd_buffer_deinit(&second);
+	return order;
+}
+
 static int compare_contents(const struct blob *a, const struct blob *b)
 {
 	if (a == b)
@@ -52,8 +57,8 @@ static int compare_contents(const struct blob *a, const struct blob *b)
 	int order = jd_compare(a->code->size, b->code->size);
 
 	order = order ? order : strcmp(a->symbol, b->symbol);
-	order = order ? order : compare_spans(a->code->block, b->code->block);
-	return order ? order : compare_spans(a->bytes, b->bytes);
+	order = order ? order : compare_spans(a->bytes, b->bytes);
+	return order ? order : compare_tables(a->code, b->code);
 }
 
 static int by_content_and_offset(const void *left, const void *right)
@@ -104,8 +109,7 @@ bool collect_hits(const struct query *query, struct hits *hits)
 	*hits = (struct hits){
 		.in_blobs = { .key_size = offsetof(struct hit, weight),
 			      .item_size = sizeof(struct hit) },
-		.in_files = { .key_size = offsetof(struct native_hit, path),
-			      .item_size = sizeof(struct native_hit) },
+		.in_files = JD_SET(struct jd_site, struct jd_site),
 	};
 	if (!run_query(query, &hits->machine, &(struct sink){ NULL, add_sample, hits }, &event))
 		return false;

@@ -2,19 +2,14 @@
 #ifndef ANNOTATE_HITS_H
 #define ANNOTATE_HITS_H
 
+#include "analysis/symbols/resolver.h"
 #include "replay/query.h"
 
 struct hit {
-	const struct blob *blob;
-	uint64_t offset; /* with blob, the key */
+	uint64_t offset;
+	const struct blob *blob; /* with offset, the key */
 	uint64_t weight, samples;
 	uint32_t order; /* of first sight */
-};
-
-struct native_hit {
-	struct native_file *file;
-	uint64_t address; /* with file, the key */
-	const char *path;
 };
 
 /* All blobs that have the same symbol, tables and code. */
@@ -26,7 +21,8 @@ struct sampled_code {
 
 struct hits {
 	struct machine machine;
-	struct jd_set in_blobs, in_files;
+	struct jd_set in_blobs; /* of struct hit */
+	struct jd_set in_files; /* of struct jd_site */
 	ARRAY(struct hit) sorted;
 	ARRAY(struct sampled_code) codes;
 	uint64_t weight; /* of all samples, JIT or not */

@@ -2,12 +2,10 @@
  * Each row stands for a range of offsets, and its share is that of the samples in the range. A
  * level's ranges divide those of the level above, so shares add up wherever a sample falls.
  */
-#include "commands/annotate/listing.h"
+#include "commands/annotate/choice.h"
 
 #include "analysis/code/position.h"
-#include "base/text.h"
 #include "commands/annotate/disassembler.h"
-#include "commands/annotate/source_text.h"
 #include "support/messages.h"
 
 #include <inttypes.h>
@@ -29,7 +27,7 @@
 struct listing {
 	bool has_colour, no_inline;
 	struct source_texts texts;
-	struct jd_buffer printable;
+
 	/* Of the part that is being listed. */
 	const struct part *part;
 	const struct jd_code *code;
@@ -44,33 +42,22 @@ static void set_style(const struct listing *listing, const char *style)
 		fputs(style, stdout);
 }
 
-static void put_span(struct listing *listing, struct jd_span text)
+static void put_text(const char *text)
 {
-	jd_buffer_reset(&listing->printable);
-	jd_put_printable(&listing->printable, (const char *)text.data, text.size, MAX_TEXT);
-	must(!listing->printable.failed);
-	if (listing->printable.size)
-		fwrite(listing->printable.data, 1, listing->printable.size, stdout);
-}
+	char *clean = printable(text, MAX_TEXT);
 
-static void put_text(struct listing *listing, const char *text)
-{
-	put_span(listing, (struct jd_span){ (const uint8_t *)text, strlen(text) });
+	fputs(clean, stdout);
+	free(clean);
 }
 
 static const struct hit *first_hit_from(const struct listing *listing, uint32_t offset)
 {
-	const struct hit *low = listing->part->sampled->hits;
+	const struct sampled_code *sampled = listing->part->sampled;
 
-	for (const struct hit *high = listing->part->sampled->hits_end; low < high;) {
-		const struct hit *middle = low + (high - low) / 2;
-
-		if (middle->offset < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return sampled->hits +
+	       (offset ? jd_count_up_to(sampled->hits, sampled->hits_end - sampled->hits,
+					sizeof(struct hit), offset - 1)
+		       : 0);
 }
 
 static uint64_t weight_between(const struct listing *listing, uint32_t start, uint32_t end)
@@ -144,7 +131,7 @@ static void print_op(struct listing *listing, int level, const struct jd_code_op
 {
 	begin_row(listing, level, weight);
 	set_style(listing, CYAN);
-	put_text(listing, op && op->text[0] ? op->text : "(no op)");
+	put_text(op && op->text[0] ? op->text : "(no op)");
 	if (op && op->bytecode_offset != JD_NONE)
 		printf("  [bytecode %u]", op->bytecode_offset);
 	end_row(listing);
@@ -168,13 +155,13 @@ static void list_ops(struct listing *listing, int level, uint32_t start, uint32_
 	}
 }
 
-static void put_place(struct listing *listing, struct jd_position position)
+static void put_place(struct jd_position position)
 {
 	if (!position.line) {
 		fputs("(no line)", stdout);
 		return;
 	}
-	put_text(listing, position.file[0] ? lbasename(position.file) : "line");
+	put_text(position.file[0] ? lbasename(position.file) : "line");
 	printf(position.file[0] ? ":%u" : " %u", position.line);
 }
 
@@ -182,27 +169,26 @@ static void put_inline_chain(struct listing *listing, struct jd_position positio
 {
 	set_style(listing, DIM);
 	fputs("  [", stdout);
-	put_text(listing, jd_frame_function(listing->code, position.frame).name);
+	put_text(jd_frame_function(listing->code, position.frame).name);
 	for (int depth = 0; depth < MAX_CHAIN && jd_position_to_caller(listing->code, &position);
 	     depth++) {
 		fputs(depth ? ", in " : " inlined in ", stdout);
-		put_text(listing, jd_frame_function(listing->code, position.frame).name);
+		put_text(jd_frame_function(listing->code, position.frame).name);
 		fputs(" at ", stdout);
-		put_place(listing, position);
+		put_place(position);
 	}
 	fputs(position.frame ? ", ...]" : "]", stdout);
 }
 
 static void print_line(struct listing *listing, struct jd_position position, uint64_t weight)
 {
-	struct jd_span text = source_line(&listing->texts, position.file, position.line);
+	const char *text = source_line(&listing->texts, position.file, position.line);
 
 	begin_row(listing, 0, weight);
 	set_style(listing, BOLD);
-	put_place(listing, position);
-	if (text.size)
-		fputs("  ", stdout);
-	put_span(listing, text);
+	put_place(position);
+	fputs(text[0] ? "  " : "", stdout);
+	put_text(text);
 	set_style(listing, PLAIN);
 	if (position.frame && !listing->no_inline)
 		put_inline_chain(listing, position);
@@ -316,5 +302,4 @@ void print_listing(const struct choice *choice, const struct query *query, size_
 		       choice->parts.count - count, plural(choice->parts.count - count),
 		       percent(choice->weight - listed, total));
 	source_texts_deinit(&listing.texts);
-	jd_buffer_deinit(&listing.printable);
 }

@@ -1,4 +1,5 @@
-#include "commands/annotate/source_text.h"
+/* The lines of the source files that a listing names. Each file is read once. */
+#include "commands/annotate/choice.h"
 
 #include "readers/dumps/window.h"
 #include "support/messages.h"
@@ -8,24 +9,17 @@
 
 #define MAX_SOURCE_SIZE (16 << 20)
 
-static struct jd_span trimmed(const uint8_t *start, const uint8_t *end)
-{
-	while (start < end && isspace(*start))
-		start++;
-	while (start < end && isspace(end[-1]))
-		end--;
-	return (struct jd_span){ start, end - start };
-}
-
 static void split_lines(struct source_text *text, struct jd_span bytes)
 {
 	text->bytes = xmemdup(bytes.data, bytes.size, bytes.size + 1);
-	for (const uint8_t *start = text->bytes, *end = start + bytes.size; start < end;) {
-		const uint8_t *feed = memchr(start, '\n', end - start);
-
+	for (char *start = text->bytes, *end = start + bytes.size, *feed; start < end;
+	     start = feed + 1) {
+		feed = memchr(start, '\n', end - start);
 		feed = feed ? feed : end;
-		*PUSH(text->lines) = trimmed(start, feed);
-		start = feed + 1;
+		for (char *last = feed; last >= start && (last == feed || isspace((uint8_t)*last));
+		     last--)
+			*last = '\0';
+		*PUSH(text->lines) = start + strspn(start, " \t\v\f\r");
 	}
 }
 
@@ -75,10 +69,10 @@ static struct source_text find_text(const struct input_options *input, const cha
 	return text;
 }
 
-struct jd_span source_line(struct source_texts *texts, const char *path, uint32_t line)
+const char *source_line(struct source_texts *texts, const char *path, uint32_t line)
 {
 	if (!path[0] || !line)
-		return (struct jd_span){ 0 };
+		return "";
 
 	uint32_t id = must_id(jd_strings_add(&texts->paths, path, strlen(path)));
 
@@ -87,7 +81,7 @@ struct jd_span source_line(struct source_texts *texts, const char *path, uint32_
 
 	const struct source_text *text = &texts->files.items[id];
 
-	return line <= text->lines.count ? text->lines.items[line - 1] : (struct jd_span){ 0 };
+	return line <= text->lines.count ? text->lines.items[line - 1] : "";
 }
 
 void source_texts_deinit(struct source_texts *texts)

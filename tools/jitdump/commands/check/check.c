@@ -1,19 +1,15 @@
 #include "commands/check/check.h"
 
-#include "base/cursor.h"
-#include "format/records.h"
-#include "readers/dumps/window.h"
+#include "readers/dumps/dump_scanner.h"
 
-static bool is_dump(struct file_window *file, const char *path)
+static bool is_dump(const struct file_window *file, const char *path)
 {
-	struct jd_cursor in = jd_cursor_over(window_view(file, 0, sizeof(uint32_t)));
-	uint32_t magic = jd_get_u32(&in);
 	const char *extension = strrchr(path, '.');
 
 	/* An empty map is fine and an empty dump is not, and only the name tells which it is. */
 	if (!file->size)
 		return extension && !strcmp(extension, ".dump");
-	return magic == JD_DUMP_MAGIC || magic == __builtin_bswap32(JD_DUMP_MAGIC);
+	return has_dump_magic(path);
 }
 
 void check_file(const char *path, struct verdict *verdict)

@@ -1,49 +1,15 @@
 #include "commands/check/check.h"
-#include "commands/check/output.h"
 #include "commands/commands.h"
 #include "support/messages.h"
 #include "support/options.h"
 
-enum { OPTION_JSON = OPTION_OWN, OPTION_LIST };
-
-static const char help[] =
+static const char introduction[] =
 	"Usage: jitdump check [OPTIONS] FILE...\n\n"
 	"Finds the faults in any runtime's dumps and perf maps, and tells what perf or samply will\n"
 	"do with each and how to fix it. The exit status is 1 if a file can't be read, or has an\n"
-	"error: something that stock perf would lose or misattribute.\n\n"
-	"  -v, --verbose  also show notes: what is harmless, or inherent in correct use\n"
-	"      --json     print an array with one object per file\n"
-	"      --list     print every finding that there is, with tabs between the columns\n\n"
-	"Examples:\n"
-	"  jitdump check jit-1234.dump /tmp/perf-1234.map\n"
-	"  jitdump check --json jit-*.dump | jq -r '.[].findings[].name'\n";
-
-static int parse(int argc, char **argv, bool *as_json)
-{
-	static const struct option known[] = {
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "list", no_argument, NULL, OPTION_LIST },
-		{ "verbose", no_argument, NULL, 'v' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct input_options unused = { 0 };
-	int option, status = -1;
-
-	while (status < 0 && (option = getopt_long(argc, argv, ":vh", known, NULL)) != -1) {
-		if (option == OPTION_LIST) {
-			print_rules();
-			status = EXIT_SUCCESS;
-		} else if (option == OPTION_JSON) {
-			*as_json = true;
-		} else {
-			status = take_input_option(option, argv, help, &unused);
-		}
-	}
-	if (status < 0 && optind == argc)
-		status = usage_error("check", "name a dump or a perf map");
-	return status;
-}
+	"error: something that stock perf would lose or misattribute.\n";
+static const char examples[] = "  jitdump check jit-1234.dump /tmp/perf-1234.map\n"
+			       "  jitdump check --json jit-*.dump | jq -r '.[].findings[].name'\n";
 
 /* Returns whether the file passes. */
 static bool check_and_print(const char *path, bool as_json)
@@ -66,11 +32,24 @@ static bool check_and_print(const char *path, bool as_json)
 
 int check_command(int argc, char **argv)
 {
-	bool as_json = false, all_pass = true;
-	int status = parse(argc, argv, &as_json);
+	bool as_json = false, lists_rules = false, all_pass = true;
+	const struct option_row *rows = OPTIONS(
+		{ 'v', "verbose", NULL, take_flag, &be_verbose,
+		  "also show notes: what is harmless, or inherent in correct use" },
+		{ 0, "json", NULL, take_flag, &as_json, "print an array with one object per file" },
+		{ 0, "list", NULL, take_flag, &lists_rules,
+		  "print every finding that there is, with tabs between the columns" });
+	int status =
+		parse_options(argc, argv, &(struct usage){ introduction, examples, rows, NULL });
 
 	if (status >= 0)
 		return status;
+	if (lists_rules) {
+		print_rules();
+		return EXIT_SUCCESS;
+	}
+	if (optind == argc)
+		return usage_error("check", "name a dump or a perf map");
 	for (int i = optind; i < argc; i++) {
 		if (as_json)
 			fputs(i == optind ? "[" : ",\n ", stdout);

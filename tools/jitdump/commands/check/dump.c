@@ -1,7 +1,6 @@
 #include "commands/check/dump.h"
 
 #include "commands/check/check.h"
-#include "commands/check/names.h"
 #include "readers/dumps/entries.h"
 
 #include <zlib.h>
@@ -47,7 +46,7 @@ static void flag_if(struct dump_pass *pass, bool is_found, enum finding finding,
 }
 
 /* A close and a load's padding are left to the pass, which tells their kinds apart. */
-static void take_oddity(void *context, enum repair repair, uint64_t offset)
+static void take_fault(void *context, enum repair repair, uint64_t offset)
 {
 	static const struct {
 		enum repair repair;
@@ -212,19 +211,20 @@ static void replace_waiting(struct dump_pass *pass, uint64_t *waiting, uint64_t 
 static void check_debug(struct dump_pass *pass, const struct dump_record *record)
 {
 	struct dump_check *check = &pass->check;
-	struct jd_block block;
+	struct found_block found = { 0 };
 
 	replace_waiting(pass, &check->table_offset, record->debug.count ? record->offset : 0,
 			FINDING_TABLE_UNUSED);
-	if (record->debug.count ||
-	    jd_block_open(find_block(dump_record_body(&check->scanner, record), 0), &block))
+	if (!record->debug.count)
+		find_block(dump_record_body(&check->scanner, record), 0, &found);
+	if (!found.is_open)
 		return;
 
-	struct jd_cursor removal = jd_block_rows(&block, JD_SECTION_REMOVAL);
+	struct jd_cursor removal = jd_block_rows(&found.block, JD_SECTION_REMOVAL);
 
 	layout_evict(&check->layout, record->debug.address, jd_get_uleb(&removal));
-	flag_if(pass, jd_block_has(&block, JD_SECTION_STOP), FINDING_DUMP_STOPPED, record->offset,
-		NULL);
+	flag_if(pass, jd_block_has(&found.block, JD_SECTION_STOP), FINDING_DUMP_STOPPED,
+		record->offset, NULL);
 }
 
 static void check_records(struct dump_pass *pass)
@@ -259,7 +259,7 @@ const char *check_dump(struct verdict *verdict)
 				  .known_code = JD_SET(struct code_digest, struct known_code) };
 	struct dump_check *check = &pass.check;
 	const char *problem = dump_scanner_open(&check->scanner, verdict->path, WINDOW_FOR_SCAN,
-						(struct oddity_listener){ take_oddity, &pass });
+						(struct fault_listener){ take_fault, &pass });
 
 	if (problem)
 		return problem;

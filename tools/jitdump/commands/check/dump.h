@@ -6,7 +6,7 @@
 #define CHECK_DUMP_H
 
 #include "base/range_map.h"
-#include "commands/check/verdict.h"
+#include "commands/check/check.h"
 #include "readers/dumps/index.h"
 
 struct placed_code {

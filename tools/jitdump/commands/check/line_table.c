@@ -1,6 +1,6 @@
 #include "commands/check/dump.h"
 
-#include "readers/dumps/lines.h"
+#include "readers/dumps/index.h"
 
 /* Each finding counts once per table. */
 struct table_check {
@@ -40,25 +40,26 @@ static void check_addresses(const struct table_check *table, uint64_t base, int6
 	flag_if(table, has_line_zero, FINDING_LINE_ZERO);
 }
 
-/* An entry with the marker shares the name of the one before; as the first, it has body. */
+/* An entry with 0xff for a name points at the name of the one before it, or else at body. */
 static void check_files(const struct table_check *table, const uint8_t *body, bool is_ours)
 {
-	bool has_marker = false, has_junk = table->entries.has_overwritten_files;
+	bool has_repeat = false, has_junk = table->entries.has_overwritten_files;
 	const uint8_t *previous = body;
 
 	FOR_EACH(entry, table->entries.all) {
-		has_marker |= entry->file.data == previous;
+		has_repeat |= entry->file.data == previous;
 		has_junk = has_junk || (!is_ours && !is_intact_file_name(entry->file));
 		previous = entry->file.data;
 	}
-	flag_if(table, has_marker && !table->entries.has_overwritten_files, FINDING_SOURCE_MARKER);
+	flag_if(table, has_repeat && !table->entries.has_overwritten_files, FINDING_SOURCE_MARKER);
 	flag_if(table, has_junk, FINDING_SOURCE_JUNK);
 }
 
-static bool is_damaged_block(struct jd_span bytes, uint32_t code_size)
+static bool is_damaged_block(const struct found_block *found, uint32_t code_size)
 {
-	struct jd_code *code = bytes.size ? jd_code_create(bytes, code_size) : NULL;
-	bool is_damaged = code ? code->is_damaged : bytes.size != 0;
+	struct jd_code *code =
+		found->is_open ? jd_code_decode(&found->block, found->bytes, code_size) : NULL;
+	bool is_damaged = code ? code->is_damaged : found->bytes.size != 0;
 
 	free(code);
 	return is_damaged;
@@ -101,10 +102,10 @@ void check_line_table(struct dump_check *check, const struct jd_load_record *loa
 	if (!has_record)
 		return;
 
-	struct jd_span block =
-		find_block(dump_record_body(&check->scanner, &debug), debug.debug.count);
+	struct found_block found;
 
-	flag_if(&table, is_damaged_block(block, load->size), FINDING_BLOCK_DAMAGED);
+	find_block(dump_record_body(&check->scanner, &debug), debug.debug.count, &found);
+	flag_if(&table, is_damaged_block(&found, load->size), FINDING_BLOCK_DAMAGED);
 	if (has_entries)
 		check_entries(check, &table, &debug, load, id);
 }

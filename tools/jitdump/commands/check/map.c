@@ -1,7 +1,6 @@
 #include "commands/check/check.h"
 
 #include "base/range_map.h"
-#include "commands/check/names.h"
 #include "readers/dumps/map_scanner.h"
 #include "support/memory.h"
 
@@ -9,7 +8,7 @@
 /* Room for both numbers, however padded, and the start of the name. */
 #define LINE_START 128
 
-static void take_oddity(void *verdict, enum repair repair, uint64_t offset)
+static void take_fault(void *verdict, enum repair repair, uint64_t offset)
 {
 	static const enum finding findings[REPAIR_COUNT] = {
 		[REPAIR_BYTE_ORDER_MARK] = FINDING_MAP_BYTE_ORDER_MARK,
@@ -73,7 +72,7 @@ const char *check_map(struct verdict *verdict)
 	struct jd_range_map named = { 0 };
 	struct map_scanner scanner;
 	const char *problem = map_scanner_open(&scanner, verdict->path,
-					       (struct oddity_listener){ take_oddity, verdict });
+					       (struct fault_listener){ take_fault, verdict });
 
 	if (problem)
 		return problem;

@@ -1,4 +1,5 @@
-#include "commands/check/names.h"
+/* The rules on names that dumps and maps share. */
+#include "commands/check/check.h"
 
 #include "base/text.h"
 

@@ -1,9 +1,10 @@
-#include "commands/check/output.h"
+/* Verdicts on standard output: the gravest findings first, and notes only if be_verbose. */
+#include "commands/check/check.h"
 
-#include "analysis/render/writers.h"
-#include "base/text.h"
+#include "analysis/render/text.h"
 #include "support/memory.h"
 #include "support/messages.h"
+#include "support/printer.h"
 
 #include <inttypes.h>
 
@@ -40,61 +41,46 @@ static void print_finding(const char *path, const struct rule *rule, const struc
 	printf("    Effect: %s.\n    Fix:    %s.\n", rule->effect, rule->fix);
 }
 
-static void print_count(const char *before, uint64_t count, const char *noun)
-{
-	printf("%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
-}
-
 static void print_summary(const char *path, const struct verdict *verdict, bool is_clean)
 {
-	printf("%s: %s", path, verdict->is_map ? "map" : "dump");
-	print_count(" of ", verdict->functions, "function");
-	if (is_clean) {
-		puts(": clean");
-		return;
+	struct jd_buffer line = { 0 };
+
+	jd_put_format(&line, "%s: %s of ", path, verdict->is_map ? "map" : "dump");
+	jd_put_count(&line, verdict->functions, "function");
+	for (enum severity severity = 0;
+	     !is_clean && severity <= (be_verbose ? SEVERITY_NOTE : SEVERITY_WARNING); severity++) {
+		jd_put_text(&line, severity ? ", " : ": ");
+		jd_put_count(&line, count_findings(verdict, severity), severity_names[severity]);
 	}
-	print_count(": ", count_findings(verdict, SEVERITY_ERROR), "error");
-	print_count(", ", count_findings(verdict, SEVERITY_WARNING), "warning");
-	if (be_verbose)
-		print_count(", ", count_findings(verdict, SEVERITY_NOTE), "note");
-	putchar('\n');
+	printf("%s%s\n", string_of(&line), is_clean ? ": clean" : "");
+	jd_buffer_deinit(&line);
 }
 
 void print_verdict(const struct verdict *verdict)
 {
 	enum finding shown[FINDING_COUNT];
 	size_t count = list_shown(verdict, shown);
-	struct jd_buffer path = { 0 };
+	char *path = printable(verdict->path, SIZE_MAX);
 
-	jd_put_printable(&path, verdict->path, strlen(verdict->path), SIZE_MAX);
-	jd_put_u8(&path, 0);
-	must(!path.failed);
 	for (size_t i = 0; i < count; i++)
-		print_finding((const char *)path.data, &rules[shown[i]],
-			      &verdict->tallies[shown[i]]);
-	print_summary((const char *)path.data, verdict, !count);
-	jd_buffer_deinit(&path);
+		print_finding(path, &rules[shown[i]], &verdict->tallies[shown[i]]);
+	print_summary(path, verdict, !count);
+	free(path);
 }
 
-static void print_member(const char *before, const char *key, const char *text)
+static void print_finding_as_json(struct printer *json, const struct rule *rule,
+				  const struct tally *tally)
 {
-	printf("%s\"%s\": ", before, key);
-	if (text)
-		jd_write_json_string(stdout, text);
-	else
-		fputs("null", stdout);
-}
-
-static void print_finding_as_json(const struct rule *rule, const struct tally *tally)
-{
-	print_member("\n  {", "name", rule->name);
-	print_member(", ", "severity", severity_names[rule->severity]);
-	printf(", \"offset\": %" PRIu64 ", \"count\": %" PRIu64, tally->offset, tally->count);
-	print_member(", ", "symbol", tally->symbol);
-	print_member(", ", "problem", rule->problem);
-	print_member(", ", "effect", rule->effect);
-	print_member(", ", "fix", rule->fix);
-	putchar('}');
+	begin_row(json);
+	print_text(json, "name", rule->name);
+	print_text(json, "severity", severity_names[rule->severity]);
+	print_number(json, "offset", tally->offset);
+	print_number(json, "count", tally->count);
+	print_text(json, "symbol", tally->symbol);
+	print_text(json, "problem", rule->problem);
+	print_text(json, "effect", rule->effect);
+	print_text(json, "fix", rule->fix);
+	end_item(json);
 }
 
 void print_verdict_as_json(const struct verdict *verdict)
@@ -102,19 +88,21 @@ void print_verdict_as_json(const struct verdict *verdict)
 	enum finding shown[FINDING_COUNT];
 	size_t count = list_shown(verdict, shown);
 
-	print_member("{", "path", verdict->path);
+	struct printer json = { .is_json = true };
+
+	begin_row(&json);
+	print_text(&json, "path", verdict->path);
 	if (verdict->failure) {
-		print_member(", ", "failure", verdict->failure);
+		print_text(&json, "failure", verdict->failure);
 	} else {
-		print_member(", ", "kind", verdict->is_map ? "map" : "dump");
-		printf(", \"functions\": %" PRIu64, verdict->functions);
+		print_text(&json, "kind", verdict->is_map ? "map" : "dump");
+		print_number(&json, "functions", verdict->functions);
 	}
-	fputs(", \"findings\": [", stdout);
-	for (size_t i = 0; i < count; i++) {
-		fputs(i ? "," : "", stdout);
-		print_finding_as_json(&rules[shown[i]], &verdict->tallies[shown[i]]);
-	}
-	fputs("]}", stdout);
+	begin_list(&json, "findings");
+	for (size_t i = 0; i < count; i++)
+		print_finding_as_json(&json, &rules[shown[i]], &verdict->tallies[shown[i]]);
+	end_list(&json);
+	end_item(&json);
 }
 
 void print_rules(void)

@@ -1,23 +1,9 @@
-#include "commands/check/verdict.h"
+/* What is wrong with one file, with the repeats of each finding folded into a count. */
+#include "commands/check/check.h"
 
-#include "base/text.h"
 #include "support/memory.h"
 
 #define MAX_QUOTED_SYMBOL 200
-
-static char *quote(const char *symbol)
-{
-	struct jd_buffer text = { 0 };
-
-	jd_put_printable(&text, symbol, strlen(symbol), MAX_QUOTED_SYMBOL);
-	jd_put_u8(&text, 0);
-	must(!text.failed);
-
-	char *copy = xstrdup((const char *)text.data);
-
-	jd_buffer_deinit(&text);
-	return copy;
-}
 
 void add_finding(struct verdict *verdict, enum finding finding, uint64_t offset, const char *symbol)
 {
@@ -27,7 +13,7 @@ void add_finding(struct verdict *verdict, enum finding finding, uint64_t offset,
 		return;
 	tally->offset = offset;
 	free(tally->symbol);
-	tally->symbol = symbol && symbol[0] ? quote(symbol) : NULL;
+	tally->symbol = symbol && symbol[0] ? printable(symbol, MAX_QUOTED_SYMBOL) : NULL;
 }
 
 unsigned count_findings(const struct verdict *verdict, enum severity severity)

@@ -5,10 +5,7 @@
 #include "support/staging.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-enum { OPTION_FORMAT = OPTION_AFTER_QUERY };
 
 struct export_options {
 	struct query query;
@@ -16,16 +13,14 @@ struct export_options {
 	const char *output;
 };
 
-static const char help[] =
+static const char introduction[] =
 	"Usage: jitdump export [-i perf.data] [--format FORMAT] [-o FILE] [OPTIONS]\n\n"
 	"Writes a recording's profile for another viewer. It needs no inject first.\n\n"
 	"  gecko   .json    the Firefox Profiler: a timeline, a colour per tier, compilations\n"
 	"  pprof   .pb.gz   pprof, Parca and Pyroscope; each sample has the label \"tier\"\n"
 	"  folded  .folded  flamegraph.pl and speedscope\n"
-	"  svg     .svg     a flame graph for any browser, coloured by tier\n\n" QUERY_HELP
-	"  -o, --output FILE  the result (default -, standard output)\n"
-	"      --format NAME  one of the above (default: by the extension of FILE)\n\n"
-	"Examples:\n"
+	"  svg     .svg     a flame graph for any browser, coloured by tier\n";
+static const char examples[] =
 	"  jitdump export -o profile.json\n"
 	"  jitdump export -o cpu.pb.gz && pprof -top -tagfocus tier=Baseline cpu.pb.gz\n"
 	"  jitdump export -p node --format folded | flamegraph.pl >node.svg\n";
@@ -57,43 +52,10 @@ static bool settle_format(struct export_options *options)
 	return false;
 }
 
-static int parse(int argc, char **argv, struct export_options *options)
+static const char *take_format(char *value, void *format)
 {
-	static const struct option known[] = {
-		QUERY_LONG_OPTIONS,
-		{ "output", required_argument, NULL, 'o' },
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ 0 },
-	};
-	int option, status = -1;
-
-	while (status < 0 &&
-	       (option = getopt_long(argc, argv, QUERY_SHORT_OPTIONS "o:", known, NULL)) != -1) {
-		if (option == 'o')
-			options->output = optarg;
-		else if (option == OPTION_FORMAT && jd_format_named(optarg))
-			options->format = jd_format_named(optarg);
-		else if (option == OPTION_FORMAT)
-			status = usage_error(
-				"export", "--format takes one of " JD_FORMAT_NAMES ", not \"%s\"",
-				optarg);
-		else
-			status = take_query_option(option, argv, help, &options->query);
-	}
-	if (status < 0 && optind < argc)
-		status = usage_error(
-			"export",
-			"unexpected \"%s\"; name the recording with -i, and the result with -o",
-			argv[optind]);
-	return status < 0 && !settle_format(options) ? EXIT_USAGE : status;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !is_stdout(a) && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+	*(const struct jd_format **)format = jd_format_named(value);
+	return jd_format_named(value) ? NULL : "one of " JD_FORMAT_NAMES;
 }
 
 static void say_how_to_view(const struct jd_format *format, const char *path)
@@ -114,10 +76,10 @@ static bool export_profile(const struct export_options *options)
 	const struct jd_format *format = options->format;
 	unsigned details = (format->needs_lines ? WITH_LINES : 0) |
 			   (format->needs_timeline ? WITH_TIMELINE : 0);
-	struct staged_file file;
+	struct jd_output_file file;
 	struct jd_profile profile;
 
-	if (is_same_file(options->output, options->query.input.path))
+	if (!is_stdout(options->output) && is_same_file(options->output, options->query.input.path))
 		return fail("%s is the recording; give -o another name", options->output);
 	if (!staged_open(&file, options->output, 0666))
 		return false;
@@ -141,7 +103,19 @@ static bool export_profile(const struct export_options *options)
 int export_command(int argc, char **argv)
 {
 	struct export_options options = { .query.input.path = DEFAULT_RECORDING, .output = "-" };
-	int status = parse(argc, argv, &options);
+	const struct option_row *rows =
+		OPTIONS(QUERY_OPTIONS(&options.query),
+			{ 'o', "output", "FILE", take_text, &options.output,
+			  "the result (default -, standard output)" },
+			{ 0, "format", "NAME", take_format, &options.format,
+			  "one of the above (default: by the extension of FILE)" });
+	int status = parse_options(
+		argc, argv,
+		&(struct usage){ introduction, examples, rows,
+				 "name the recording with -i, and the result with -o" });
+
+	if (status < 0 && !settle_format(&options))
+		status = EXIT_USAGE;
 
 	if (status < 0)
 		status = export_profile(&options) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -2,63 +2,39 @@
 #include "commands/inject/inject.h"
 #include "support/messages.h"
 
-enum { OPTION_LINES = OPTION_OWN, OPTION_KEEP_STACKS, OPTION_NO_INLINE };
-
-static const char help[] =
+static const char introduction[] =
 	"Usage: jitdump inject [-i perf.data] [-o perf.jit.data] [OPTIONS]\n\n"
 	"Names the JIT code in a recording from its dumps and maps. Stock perf report, perf script\n"
-	"and perf annotate read the result, which has its images in OUTPUT.jit/.\n\n" INPUT_HELP
-	"  -o, --output FILE  the result (default perf.jit.data); - is standard output\n"
-	"      --lines WHAT   src, the default, or ir: show the op table in place of source lines\n"
-	"      --no-inline    add no inline frames to the callchains\n"
-	"      --keep-stacks  leave the samples as they are: no unwinding, no inline frames\n"
-	"  -j, --jit          accepted, as by perf inject\n\n"
-	"Examples:\n"
+	"and perf annotate read the result, which has its images in OUTPUT.jit/.\n";
+static const char examples[] =
 	"  jitdump inject && perf report -i perf.jit.data\n"
 	"  jitdump inject --lines ir && perf annotate -i perf.jit.data\n"
 	"  jitdump inject -i server.data --search ./dumps -o - | perf script -i -\n";
 
-static int parse(int argc, char **argv, struct inject_options *options)
+static const char *take_lines(char *value, void *from_ops)
 {
-	static const struct option known[] = {
-		INPUT_LONG_OPTIONS,
-		{ "output", required_argument, NULL, 'o' },
-		{ "lines", required_argument, NULL, OPTION_LINES },
-		{ "keep-stacks", no_argument, NULL, OPTION_KEEP_STACKS },
-		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
-		{ "jit", no_argument, NULL, 'j' },
-		{ 0 },
-	};
-	int option, status = -1;
-
-	while (status < 0 &&
-	       (option = getopt_long(argc, argv, INPUT_SHORT_OPTIONS "o:j", known, NULL)) != -1) {
-		if (option == 'o')
-			options->output = optarg;
-		else if (option == OPTION_LINES &&
-			 (!strcmp(optarg, "ir") || !strcmp(optarg, "src")))
-			options->lines_from_ops = !strcmp(optarg, "ir");
-		else if (option == OPTION_LINES)
-			status = usage_error("inject", "--lines takes src or ir, not \"%s\"",
-					     optarg);
-		else if (option == OPTION_KEEP_STACKS)
-			options->keep_stacks = true;
-		else if (option == OPTION_NO_INLINE)
-			options->no_inline = true;
-		else if (option != 'j')
-			status = take_input_option(option, argv, help, &options->input);
-	}
-	if (status < 0 && optind < argc)
-		status = usage_error("inject", "unexpected \"%s\"; name the recording with -i",
-				     argv[optind]);
-	return status;
+	*(bool *)from_ops = !strcmp(value, "ir");
+	return !strcmp(value, "ir") || !strcmp(value, "src") ? NULL : "src or ir";
 }
 
 int inject_command(int argc, char **argv)
 {
 	struct inject_options options = { .input.path = DEFAULT_RECORDING,
 					  .output = DEFAULT_INJECTED };
-	int status = parse(argc, argv, &options);
+	const struct option_row *rows = OPTIONS(
+		INPUT_OPTIONS(&options.input),
+		{ 'o', "output", "FILE", take_text, &options.output,
+		  "the result (default perf.jit.data); - is standard output" },
+		{ 0, "lines", "WHAT", take_lines, &options.lines_from_ops,
+		  "src, the default, or ir: show the op table in place of source lines" },
+		{ 0, "no-inline", NULL, take_flag, &options.no_inline,
+		  "add no inline frames to the callchains" },
+		{ 0, "keep-stacks", NULL, take_flag, &options.keep_stacks,
+		  "leave the samples as they are: no unwinding, no inline frames" },
+		{ 'j', "jit", NULL, take_flag, &(bool){ false }, "accepted, as by perf inject" });
+	int status = parse_options(
+		argc, argv,
+		&(struct usage){ introduction, examples, rows, "name the recording with -i" });
 
 	if (status < 0)
 		status = inject(&options) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,4 +1,8 @@
-#include "commands/inject/debug_info.h"
+/*
+ * An image's DWARF 4. Each entry has a unit of its own, so that a reader decodes only the lines
+ * that it is asked about.
+ */
+#include "commands/inject/image.h"
 
 #include "support/memory.h"
 

@@ -1,6 +1,5 @@
 #include "commands/inject/image.h"
 
-#include "commands/inject/debug_info.h"
 #include "support/memory.h"
 #include "support/messages.h"
 

@@ -3,6 +3,7 @@
 #define INJECT_IMAGE_H
 
 #include "base/base.h"
+#include "base/buffer.h"
 
 #define BUILD_ID_SIZE 20
 
@@ -27,5 +28,13 @@ struct image_entry {
  */
 bool image_write(const char *path, uint16_t elf_machine, struct image_entry *const *entries,
 		 size_t count, uint8_t build_id[BUILD_ID_SIZE]);
+
+struct debug_sections {
+	struct jd_buffer *abbrev, *info, *aranges, *line;
+};
+
+/* The entries have their offsets. */
+void put_debug_info(const struct debug_sections *sections, struct image_entry *const *entries,
+		    size_t count);
 
 #endif

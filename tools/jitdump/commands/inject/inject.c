@@ -15,8 +15,8 @@ struct injection {
 	const struct inject_options *options;
 	struct machine machine;
 	struct writer writer;
-	struct gallery gallery;
-	struct announcer announcer;
+	struct image_set image_set;
+	struct mapper mapper;
 	struct sample_writer samples;
 };
 
@@ -26,9 +26,8 @@ static bool copy_event(void *context, const struct event *event)
 	struct mapping_event mapping;
 
 	if (is_mapping_event(event) && parse_mapping(event, &mapping) && mapping.is_user)
-		announcer_forget(&injection->announcer,
-				 machine_process(&injection->machine, mapping.pid), mapping.start,
-				 mapping.end);
+		mapper_forget(&injection->mapper, machine_process(&injection->machine, mapping.pid),
+			      mapping.start, mapping.end);
 	writer_put(&injection->writer, event->bytes);
 	return true;
 }
@@ -58,10 +57,10 @@ static bool check_input(const struct machine *machine, const char *output)
 		return fail(
 			"the output %s is the input, which is never changed; name another with -o",
 			output);
-	if (machine->survey.injected_image)
+	if (machine->prescan.injected_image)
 		return fail(
 			"%s is already injected: it maps %s; give the original recording with -i",
-			machine->recording.name, machine->survey.injected_image);
+			machine->recording.name, machine->prescan.injected_image);
 	return true;
 }
 
@@ -81,23 +80,24 @@ static bool finish(struct injection *injection)
 	struct writer *writer = &injection->writer;
 	sigset_t signals;
 
-	if (!gallery_write(&injection->gallery, image_machine(&injection->machine), recording))
+	if (!image_set_write(&injection->image_set, image_machine(&injection->machine), recording))
 		return false;
-	announcer_finish(&injection->announcer);
+	mapper_finish(&injection->mapper);
 
 	uint64_t unwound_attrs = update_attrs(&injection->samples);
 
-	if (injection->gallery.images.count &&
+	if (injection->image_set.images.count &&
 	    !write_catalog(&injection->machine, unwound_attrs,
-			   stage_in_folder(injection->gallery.staged_folder, CATALOG_NAME)))
+			   stage_in_folder(injection->image_set.staged_folder, CATALOG_NAME)))
 		return false;
 	if (!writer->output.temporary)
-		return gallery_publish(&injection->gallery) && writer_close(writer, recording);
+		return image_set_publish(&injection->image_set) && writer_close(writer, recording);
 	if (!writer_close(writer, recording))
 		return false;
 	hold_signals(&signals);
 
-	bool published = gallery_publish(&injection->gallery) && staged_publish(&writer->output);
+	bool published =
+		image_set_publish(&injection->image_set) && staged_publish(&writer->output);
 
 	release_signals(&signals);
 	return published;
@@ -106,7 +106,7 @@ static bool finish(struct injection *injection)
 static bool write_output(struct injection *injection)
 {
 	const struct inject_options *options = injection->options;
-	struct gallery *gallery = &injection->gallery;
+	struct image_set *image_set = &injection->image_set;
 	struct sink sink = { copy_event, copy_sample, injection };
 
 	if (!writer_open(&injection->writer, &injection->machine.recording, options->output))
@@ -114,22 +114,22 @@ static bool write_output(struct injection *injection)
 
 	const char *name = injection->writer.output.temporary ? options->output : PIPE_OUTPUT_NAME;
 
-	if (!gallery_init(gallery, name, options->lines_from_ops))
+	if (!image_set_init(image_set, name, options->lines_from_ops))
 		return false;
-	announcer_init(&injection->announcer, &injection->writer, gallery);
-	sample_writer_init(&injection->samples, options, &injection->machine,
-			   &injection->announcer);
+	mapper_init(&injection->mapper, &injection->writer, image_set);
+	sample_writer_init(&injection->samples, options, &injection->machine, &injection->mapper);
 
 	bool written = machine_run(&injection->machine, &sink) && finish(injection);
 
-	if (written && gallery->images.count)
+	if (written && image_set->images.count)
 		notice("wrote %s, and %zu image%s in %s" IMAGE_FOLDER_SUFFIX "/",
-		       injection->writer.output.path, gallery->images.count,
-		       gallery->images.count == 1 ? "" : "s", name);
+		       injection->writer.output.path, image_set->images.count,
+		       image_set->images.count == 1 ? "" : "s", name);
 	else if (written)
 		notice("wrote %s; no sample is in named JIT code", injection->writer.output.path);
 	sample_writer_deinit(&injection->samples);
-	announcer_deinit(&injection->announcer);
+	jd_buffer_deinit(&injection->writer.patched);
+	mapper_deinit(&injection->mapper);
 	return written;
 }
 
@@ -143,7 +143,7 @@ bool inject(const struct inject_options *options)
 		print_summary(&injection.machine);
 		warn_of_doubts(&injection.machine);
 	}
-	gallery_deinit(&injection.gallery);
+	image_set_deinit(&injection.image_set);
 	machine_close(&injection.machine);
 	return done;
 }

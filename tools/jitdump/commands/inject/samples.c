@@ -3,10 +3,10 @@
 #include "readers/perfdata/registers.h"
 
 void sample_writer_init(struct sample_writer *writer, const struct inject_options *options,
-			struct machine *machine, struct announcer *announcer)
+			struct machine *machine, struct mapper *mapper)
 {
-	*writer = (struct sample_writer){ options, machine, .announcer = announcer };
-	stubs_init(&writer->stubs, machine, announcer->gallery);
+	*writer = (struct sample_writer){ options, machine, .mapper = mapper };
+	stubs_init(&writer->stubs, machine, mapper->image_set);
 }
 
 void sample_writer_deinit(struct sample_writer *writer)
@@ -24,7 +24,7 @@ static void add_other_addresses(struct sample_writer *writer, const struct sampl
 	const size_t words = sizeof(struct perf_branch_entry) / sizeof(uint64_t);
 	struct stack *stack = &writer->stack;
 
-	*PUSH(stack->frames) = (struct frame){ sample->address, *location };
+	*PUSH(stack->frames) = (struct frame){ sample->address, .location = *location };
 	for (size_t i = 0; i < sample->branches.size / sizeof(uint64_t); i += words) {
 		for (size_t side = 0; side < 2; side++) {
 			struct frame *frame = PUSH(stack->frames);
@@ -34,13 +34,6 @@ static void add_other_addresses(struct sample_writer *writer, const struct sampl
 				       sample->event->time, &frame->location);
 		}
 	}
-}
-
-static void add_stub(struct sample_writer *writer, const struct sample *sample,
-		     const struct process *process, const struct stub *stub)
-{
-	announce_stub(writer->announcer, sample, process, stub);
-	*PUSH(writer->chain) = stub->address;
 }
 
 /*
@@ -56,28 +49,23 @@ static void build_chain(struct sample_writer *writer, const struct sample *sampl
 	for (size_t i = 0; i < frame_count; i++) {
 		const struct frame *frame = &stack->frames.items[i];
 		bool is_unchanged = !stack->is_unwound && !is_jit(frame->location.place);
-		struct expansion expansion = { 0 };
+		bool has_own_stub = !writer->options->no_inline &&
+				    find_stubs(&writer->stubs, frame, stack->is_unwound);
 
-		if (!writer->options->no_inline)
-			expansion = expand_frame(&writer->stubs, frame, stack->is_unwound);
-		for (size_t j = 0; j < expansion.inlined_count; j++)
-			add_stub(writer, sample, process, &expansion.inlined[j]);
-		if (expansion.physical.exhibit)
-			add_stub(writer, sample, process, &expansion.physical);
-		else
+		FOR_EACH(stub, writer->stubs.found) {
+			map_stub(writer->mapper, sample, process, stub);
+			*PUSH(writer->chain) = stub->address;
+		}
+		if (!has_own_stub)
 			*PUSH(writer->chain) = frame->address + (is_unchanged && i);
 	}
-}
-
-static void put_part(struct jd_buffer *event, const struct sample *sample, size_t start, size_t end)
-{
-	jd_put(event, sample->event->bytes.data + start, end - start);
 }
 
 /* A chain that makes the event too long loses its outermost frames. */
 static struct jd_span rebuild(struct sample_writer *writer, const struct sample *sample)
 {
 	const size_t word = sizeof(uint64_t), size = sample->event->bytes.size;
+	const uint8_t *bytes = sample->event->bytes.data;
 	struct jd_span before_user = writer->stack.before_user;
 	struct jd_buffer *event = &writer->event;
 	size_t dump_end = writer->stack.is_unwound ? sample->dump_end : sample->dump_start;
@@ -87,15 +75,15 @@ static struct jd_span rebuild(struct sample_writer *writer, const struct sample 
 
 	count = count > 1 ? count : 0;
 	event->size = 0;
-	put_part(event, sample, 0, sample->chain_start);
+	jd_put(event, bytes, sample->chain_start);
 	jd_put_u64(event, before_user.size / word + count);
 	jd_put(event, before_user.data, before_user.size);
 	if (count) {
 		jd_put_u64(event, PERF_CONTEXT_USER);
 		jd_put(event, writer->chain.items, (count - 1) * word);
 	}
-	put_part(event, sample, sample->chain_end, sample->dump_start);
-	put_part(event, sample, dump_end, size);
+	jd_put(event, bytes + sample->chain_end, sample->dump_start - sample->chain_end);
+	jd_put(event, bytes + dump_end, size - dump_end);
 	must(!event->failed);
 	memcpy(event->data + offsetof(struct perf_event_header, size), &(uint16_t){ event->size },
 	       sizeof(uint16_t));
@@ -114,13 +102,12 @@ void write_sample(struct sample_writer *writer, const struct sample *sample,
 	size_t frame_count = stack->frames.count;
 
 	add_other_addresses(writer, sample, process, location);
-	announce_frames(writer->announcer, sample, process, stack->frames.items,
-			stack->frames.count);
+	map_frames(writer->mapper, sample, process, stack->frames.items, stack->frames.count);
 	if (!writer->options->keep_stacks && (frame_count || stack->is_unwound)) {
 		build_chain(writer, sample, process, frame_count);
 		event = rebuild(writer, sample);
 	}
-	writer_put(writer->announcer->writer, event);
+	writer_put(writer->mapper->writer, event);
 }
 
 uint64_t update_attrs(const struct sample_writer *writer)

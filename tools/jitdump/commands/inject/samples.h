@@ -3,13 +3,13 @@
 #ifndef INJECT_SAMPLES_H
 #define INJECT_SAMPLES_H
 
-#include "commands/inject/announcer.h"
 #include "commands/inject/inject.h"
+#include "commands/inject/mapper.h"
 
 struct sample_writer {
 	const struct inject_options *options;
 	struct machine *machine;
-	struct announcer *announcer;
+	struct mapper *mapper;
 	struct stubs stubs;
 	struct stack stack;
 	ARRAY(uint64_t) chain; /* the user part */
@@ -17,7 +17,7 @@ struct sample_writer {
 };
 
 void sample_writer_init(struct sample_writer *writer, const struct inject_options *options,
-			struct machine *machine, struct announcer *announcer);
+			struct machine *machine, struct mapper *mapper);
 void sample_writer_deinit(struct sample_writer *writer);
 
 void write_sample(struct sample_writer *writer, const struct sample *sample,

@@ -1,10 +1,7 @@
 #include "commands/commands.h"
 #include "commands/inject/inject.h"
 #include "commands/record/dump_folder.h"
-#include "commands/record/environment.h"
-#include "commands/record/litter.h"
 #include "commands/record/options.h"
-#include "commands/record/permissions.h"
 #include "commands/record/session.h"
 #include "commands/record/switches.h"
 #include "support/messages.h"
@@ -75,9 +72,7 @@ static void suggest_report(const char *path)
 			jd_put_u8(&word, '\\');
 		jd_put_u8(&word, *next);
 	}
-	jd_put_u8(&word, 0);
-	must(!word.failed);
-	notice("next: perf report -i %s", (char *)word.data);
+	notice("next: perf report -i %s", string_of(&word));
 	jd_buffer_deinit(&word);
 }
 
@@ -94,9 +89,11 @@ static bool inject_recording(const char *recording)
 }
 
 /* A recording of the whole machine names the dumps of processes that are not ours. */
-static bool leaves_litter(const struct record_options *options)
+static bool leaves_stray_files(const struct record_options *options)
 {
-	const char *option = options->runtime ? options->runtime->litters_without : NULL;
+	const char *option = options->runtime && options->runtime->stray_files
+				     ? options->runtime->stray_files->unless_option
+				     : NULL;
 
 	if (!option || options->names_machine)
 		return false;
@@ -124,8 +121,8 @@ static int record(char *perf, const struct record_options *options, struct dump_
 	}
 	if (!inject_recording(options->recording))
 		succeeded = false;
-	else if (leaves_litter(options))
-		gather_litter(dumps, options->recording);
+	else if (leaves_stray_files(options))
+		gather_stray_files(options->runtime, dumps, options->recording);
 	if (session.command.status)
 		return session.command.status;
 	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -7,6 +7,7 @@
 #define RECORD_DUMP_FOLDER_H
 
 #include "base/base.h"
+#include "runtimes/runtimes.h"
 
 struct dump_folder {
 	char *home; /* RECORDING.dumps, absolute */
@@ -25,5 +26,10 @@ void dump_folder_link(const struct dump_folder *folder, const char *name);
 
 /* Brings the dumps home. With no dumps, no folder stays. */
 void dump_folder_deinit(struct dump_folder *folder);
+
+/* Moves the dumps that it wrote during this recording, and the logs that nobody asked for, to the
+ * run's folder. */
+void gather_stray_files(const struct runtime *runtime, const struct dump_folder *folder,
+			const char *recording);
 
 #endif

@@ -1,7 +1,7 @@
 #include "commands/record/options.h"
 
-#include "commands/inject/inject.h"
 #include "support/messages.h"
+#include "support/options.h"
 
 const char record_help[] =
 	"Usage: jitdump record [--runtime NAME] [perf record options] -- COMMAND [ARGUMENT]...\n"
@@ -37,7 +37,7 @@ const char record_help[] =
 
 enum { SEVERAL_FILES = -1, RUNTIME = -2, CALL_GRAPH = -3 };
 
-/* Those that matter to us, and those whose value could be taken for the command. */
+/* Those that matter to us. An exact name comes before any longer one that starts with it. */
 static const struct long_option {
 	const char *name;
 	bool has_value;
@@ -54,34 +54,18 @@ static const struct long_option {
 	{ "timestamp-filename", false, SEVERAL_FILES },
 	{ "switch-output", false, SEVERAL_FILES },
 	{ "switch-output-event", true, SEVERAL_FILES },
-	{ "switch-max-files", true, 0 },
-	{ "affinity", true, 0 },
-	{ "branch-filter", true, 0 },
 	{ "call-graph", true, CALL_GRAPH },
-	{ "cgroup", true, 0 },
-	{ "clang-opt", true, 0 },
-	{ "clang-path", true, 0 },
 	{ "clockid", true, 'k' },
-	{ "control", true, 0 },
-	{ "count", true, 0 },
-	{ "delay", true, 0 },
-	{ "event", true, 0 },
-	{ "filter", true, 0 },
-	{ "freq", true, 0 },
-	{ "max-size", true, 0 },
-	{ "mmap-flush", true, 0 },
-	{ "mmap-pages", true, 0 },
-	{ "num-thread-synthesize", true, 0 },
 	{ "off-cpu", false, 0 },
-	{ "off-cpu-thresh", true, 0 },
-	{ "proc-map-timeout", true, 0 },
-	{ "realtime", true, 0 },
 	{ "running-time", false, 0 },
 	{ "runtime", true, RUNTIME },
-	{ "setup-filter", true, 0 },
-	{ "synth", true, 0 },
-	{ "vmlinux", true, 0 },
 };
+
+/* The others that have a value, which could be taken for the command. */
+static const char others_with_value[] =
+	" switch-max-files affinity branch-filter cgroup clang-opt clang-path control count delay"
+	" event filter freq max-size mmap-flush mmap-pages num-thread-synthesize off-cpu-thresh"
+	" proc-map-timeout realtime setup-filter synth vmlinux";
 
 struct parser {
 	char **next;
@@ -134,7 +118,12 @@ static int parse_long(struct parser *parser)
 			return apply_with_next_word(parser, option->letter);
 		return apply(parser, option->letter, *end ? end + 1 : NULL);
 	}
-	return 0;
+
+	char *start = xasprintf(" %s", name);
+	bool has_value = strstr(others_with_value, start);
+
+	free(start);
+	return has_value ? apply_with_next_word(parser, 0) : 0;
 }
 
 static int parse_letters(struct parser *parser)

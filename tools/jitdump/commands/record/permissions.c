@@ -1,4 +1,5 @@
-#include "commands/record/permissions.h"
+/* What the kernel lets perf do here. */
+#include "commands/record/session.h"
 
 #include "support/messages.h"
 

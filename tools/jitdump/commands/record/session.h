@@ -7,6 +7,7 @@
 #ifndef RECORD_SESSION_H
 #define RECORD_SESSION_H
 
+#include "base/base.h"
 #include "commands/record/launch.h"
 
 #include <signal.h>
@@ -40,5 +41,11 @@ void session_run(struct session *session, bool command_is_timer);
 
 /* Lets perf complete the recording. Both statuses are final after this. */
 void session_finish(struct session *session);
+
+/* perf is the program's path: it may have capabilities that we lack. */
+bool may_sample_kernel(const char *perf);
+
+/* After perf has failed. If no profiling at all is allowed, says why and what to set. */
+void explain_refusal(void);
 
 #endif

@@ -1,11 +1,17 @@
-/* Applies a runtime's row of the table to a command. */
+/* Sets the switches that make a command describe its code. */
 #ifndef RECORD_SWITCHES_H
 #define RECORD_SWITCHES_H
 
 #include "commands/record/launch.h"
 #include "runtimes/runtimes.h"
 
+/* For a JIT that links libjitdump. dump_folder is absolute, and has no comma. */
+void enable_dumps(struct launch *command, const char *dump_folder);
+
 /* Adds to the user's settings, and prints what it has set. It may run the runtime, briefly. */
 void switch_on(const struct runtime *runtime, struct launch *command, const char *dump_folder);
+
+/* A copy of a runtime's text with path in place of its "%s". */
+char *fill_in(const char *text, const char *path);
 
 #endif

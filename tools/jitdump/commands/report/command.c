@@ -10,8 +10,6 @@
 #define DEFAULT_TOP 25
 #define DEFAULT_TREE_SHARE 0.005
 
-enum { OPTION_BY = OPTION_AFTER_QUERY, OPTION_TREE, OPTION_TOP, OPTION_MIN_SHARE, OPTION_JSON };
-
 struct report_options {
 	struct query query;
 	struct report_view view;
@@ -25,17 +23,12 @@ const char *const grouping_names[] = {
 	[JD_BY_OPCODE] = "op",
 };
 
-static const char help[] =
+static const char introduction[] =
 	"Usage: jitdump report [-i perf.data] [--by WHAT | --tree] [OPTIONS]\n\n"
 	"Says where the time went. Self is the time in a row's own code, and Tiers splits it; Total\n"
 	"adds its callees, given call graphs. Compiled counts a function's compilations in all\n"
-	"tiers. It needs no inject first.\n\n" QUERY_HELP
-	"      --by WHAT      function (the default), tier, line, or op: the IR opcode\n"
-	"      --tree         the call tree, callers first\n"
-	"      --top N        the most functions, lines or ops to show (default 25); 0 is all\n"
-	"      --min-share P  leave out totals under P percent (default 0; 0.5 with --tree)\n"
-	"      --json         every row, for programs\n\n"
-	"Examples:\n"
+	"tiers. It needs no inject first.\n";
+static const char examples[] =
 	"  jitdump report --by tier\n"
 	"  jitdump report -i server.data -p node --tree --min-share 2\n"
 	"  jitdump report --json | jq '.rows[] | select(.compilations > 10) | .function'\n";
@@ -48,53 +41,35 @@ static bool parse_count(const char *text, uint64_t *count)
 	return isdigit((unsigned char)text[0]) && !*end;
 }
 
-static bool parse_percent(const char *text, double *share)
+static const char *take_top(char *value, void *target)
 {
+	struct report_options *options = target;
+
+	options->has_top = true;
+	return parse_count(value, &options->view.top) ? NULL : "a number of rows";
+}
+
+static const char *take_share(char *value, void *target)
+{
+	struct report_options *options = target;
 	char *end;
+	double share = options->view.lowest_share = strtod(value, &end) / 100;
 
-	*share = strtod(text, &end) / 100;
-	return end > text && (!*end || !strcmp(end, "%")) && *share >= 0 && *share <= 1;
+	options->has_share = true;
+	return end > value && (!*end || !strcmp(end, "%")) && share >= 0 && share <= 1
+		       ? NULL
+		       : "a percentage from 0 to 100";
 }
 
-static bool parse_grouping(const char *text, enum jd_grouping *grouping)
+static const char *take_grouping(char *value, void *target)
 {
+	enum jd_grouping *grouping = target;
+
 	for (*grouping = 0; *grouping < JD_COUNT(grouping_names); ++*grouping) {
-		if (!strcmp(text, grouping_names[*grouping]))
-			return true;
+		if (!strcmp(value, grouping_names[*grouping]))
+			return NULL;
 	}
-	return false;
-}
-
-static int take_option(int option, char **argv, struct report_options *options)
-{
-	struct report_view *view = &options->view;
-	const char *wanted = NULL;
-
-	switch (option) {
-	case OPTION_BY:
-		if (!parse_grouping(optarg, &view->grouping))
-			wanted = "--by takes function, tier, line or op";
-		break;
-	case OPTION_TOP:
-		options->has_top = true;
-		if (!parse_count(optarg, &view->top))
-			wanted = "--top takes a number of rows";
-		break;
-	case OPTION_MIN_SHARE:
-		options->has_share = true;
-		if (!parse_percent(optarg, &view->lowest_share))
-			wanted = "--min-share takes a percentage from 0 to 100";
-		break;
-	case OPTION_TREE:
-		view->is_tree = true;
-		break;
-	case OPTION_JSON:
-		options->as_json = true;
-		break;
-	default:
-		return take_query_option(option, argv, help, &options->query);
-	}
-	return wanted ? usage_error("report", "%s, not \"%s\"", wanted, optarg) : -1;
+	return "function, tier, line or op";
 }
 
 static const char *conflict(const struct report_options *options)
@@ -113,23 +88,21 @@ static const char *conflict(const struct report_options *options)
 
 static int parse(int argc, char **argv, struct report_options *options)
 {
-	static const struct option known[] = {
-		QUERY_LONG_OPTIONS,
-		{ "by", required_argument, NULL, OPTION_BY },
-		{ "tree", no_argument, NULL, OPTION_TREE },
-		{ "top", required_argument, NULL, OPTION_TOP },
-		{ "min-share", required_argument, NULL, OPTION_MIN_SHARE },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ 0 },
-	};
-	int option, status = -1;
+	const struct option_row *rows = OPTIONS(
+		QUERY_OPTIONS(&options->query),
+		{ 0, "by", "WHAT", take_grouping, &options->view.grouping,
+		  "function (the default), tier, line, or op: the IR opcode" },
+		{ 0, "tree", NULL, take_flag, &options->view.is_tree,
+		  "the call tree, callers first" },
+		{ 0, "top", "N", take_top, options,
+		  "the most functions, lines or ops to show (default 25); 0 is all" },
+		{ 0, "min-share", "P", take_share, options,
+		  "leave out totals under P percent (default 0; 0.5 with --tree)" },
+		{ 0, "json", NULL, take_flag, &options->as_json, "every row, for programs" });
+	int status = parse_options(
+		argc, argv,
+		&(struct usage){ introduction, examples, rows, "name the recording with -i" });
 
-	while (status < 0 &&
-	       (option = getopt_long(argc, argv, QUERY_SHORT_OPTIONS, known, NULL)) != -1)
-		status = take_option(option, argv, options);
-	if (status < 0 && optind < argc)
-		status = usage_error("report", "unexpected \"%s\"; name the recording with -i",
-				     argv[optind]);
 	if (status < 0 && conflict(options))
 		status = usage_error("report", "%s", conflict(options));
 	if (options->view.is_tree && !options->has_share &&

@@ -1,140 +1,139 @@
 #include "commands/report/report.h"
 
 #include "analysis/profile/call_tree.h"
-#include "analysis/render/writers.h"
 #include "support/memory.h"
+#include "support/printer.h"
 
-#include <inttypes.h>
+struct json {
+	struct printer printer;
+	const struct jd_profile *profile;
+};
 
-/* Each field is followed by a comma. What is unknown is null. */
-static void print_string(const struct jd_profile *profile, const char *key, uint32_t string)
+/* What is unknown is null. */
+static void print_string(struct json *json, const char *key, uint32_t string)
 {
-	printf("\"%s\":", key);
-	if (string == JD_EMPTY_STRING)
-		fputs("null", stdout);
-	else
-		jd_write_json_string(stdout, jd_profile_string(profile, string));
-	putchar(',');
+	print_text(&json->printer, key, string ? jd_profile_string(json->profile, string) : NULL);
 }
 
-static void print_number(const char *key, uint64_t number)
-{
-	printf("\"%s\":%" PRIu64 ",", key, number);
-}
-
-static void print_if_known(const char *key, uint64_t number)
+static void print_if_known(struct json *json, const char *key, uint64_t number)
 {
 	if (number)
-		print_number(key, number);
+		print_number(&json->printer, key, number);
 	else
-		printf("\"%s\":null,", key);
+		print_text(&json->printer, key, NULL);
 }
 
-/* These end an object. */
-static void print_amounts(struct jd_amount self, struct jd_amount total)
+static void end_with_amounts(struct json *json, struct jd_amount self, struct jd_amount total)
 {
-	print_number("self_samples", self.samples);
-	print_number("self_weight", self.weight);
-	print_number("total_samples", total.samples);
-	printf("\"total_weight\":%" PRIu64 "}", total.weight);
+	print_number(&json->printer, "self_samples", self.samples);
+	print_number(&json->printer, "self_weight", self.weight);
+	print_number(&json->printer, "total_samples", total.samples);
+	print_number(&json->printer, "total_weight", total.weight);
+	end_item(&json->printer);
 }
 
-static void print_function(const struct jd_profile *profile, struct jd_function_key key)
+static void print_function(struct json *json, struct jd_function_key key)
 {
-	print_string(profile, "function", key.name);
-	print_string(profile, "module", key.module);
-	print_string(profile, "file", key.file);
-	print_if_known("line", key.line);
+	print_string(json, "function", key.name);
+	print_string(json, "module", key.module);
+	print_string(json, "file", key.file);
+	print_if_known(json, "line", key.line);
 }
 
-static void print_subject(const struct jd_profile *profile, enum jd_grouping grouping,
+static void print_subject(struct json *json, enum jd_grouping grouping,
 			  const struct jd_row_key *key)
 {
-	const struct jd_profile_function *function = jd_profile_function(profile, key->function);
+	const struct jd_profile_function *function =
+		jd_profile_function(json->profile, key->function);
 
 	if (grouping == JD_BY_FUNCTION) {
-		print_function(profile, function->key);
-		print_if_known("column", function->key.column);
-		print_number("compilations", function->compilations);
+		print_function(json, function->key);
+		print_if_known(json, "column", function->key.column);
+		print_number(&json->printer, "compilations", function->compilations);
 	} else if (grouping == JD_BY_LINE) {
-		print_function(profile,
+		print_function(json,
 			       (struct jd_function_key){ function->key.name, key->file, key->line,
 							 0, function->key.module });
 	} else if (grouping == JD_BY_OPCODE) {
-		print_string(profile, "op", key->opcode);
+		print_string(json, "op", key->opcode);
 	} else {
-		print_string(profile, "tier", key->tier);
+		print_string(json, "tier", key->tier);
 	}
 }
 
-static void print_split(const struct jd_profile *profile, const struct jd_row *row)
+static void print_split(struct json *json, const struct jd_row *row)
 {
-	fputs("\"tiers\":[", stdout);
+	begin_list(&json->printer, "tiers");
 	for (uint32_t i = 0; i < row->tier_count; i++) {
-		fputs(i ? ",{" : "{", stdout);
-		print_string(profile, "tier", row->tiers[i].key.tier);
-		print_amounts(row->tiers[i].self, row->tiers[i].total);
+		begin_row(&json->printer);
+		print_string(json, "tier", row->tiers[i].key.tier);
+		end_with_amounts(json, row->tiers[i].self, row->tiers[i].total);
 	}
-	fputs("],", stdout);
+	end_list(&json->printer);
 }
 
-static void print_rows(const struct jd_profile *profile, enum jd_grouping grouping)
+static void print_rows(struct json *json, enum jd_grouping grouping)
 {
 	struct jd_totals totals;
 
-	must(!jd_totals_init(&totals, profile, grouping));
-	for (uint32_t i = 0; i < totals.count; i++) {
-		const struct jd_row *row = &totals.rows[i];
-
-		fputs(i ? ",\n{" : "\n{", stdout);
-		print_subject(profile, grouping, &row->key);
+	must(!jd_totals_init(&totals, json->profile, grouping));
+	for (const struct jd_row *row = totals.rows; row && row < totals.rows + totals.count;
+	     row++) {
+		begin_row(&json->printer);
+		print_subject(json, grouping, &row->key);
 		if (grouping != JD_BY_TIER)
-			print_split(profile, row);
-		print_amounts(row->self, row->total);
+			print_split(json, row);
+		end_with_amounts(json, row->self, row->total);
 	}
 	jd_totals_deinit(&totals);
 }
 
 /* Flat, since JSON parsers refuse nesting as deep as a stack may be. */
-static void print_calls(const struct jd_profile *profile)
+static void print_calls(struct json *json)
 {
 	struct jd_call_tree tree;
 
-	must(!jd_call_tree_init(&tree, profile, JD_CALLS_BY_WEIGHT));
+	must(!jd_call_tree_init(&tree, json->profile, JD_CALLS_BY_WEIGHT));
 	for (uint32_t id = 1; id < tree.count; id++) {
 		const struct jd_call_node *node = &tree.nodes[id];
-		const struct jd_function_key *key =
-			&jd_profile_function(profile, node->function)->key;
+		struct jd_function_key key =
+			jd_profile_function(json->profile, node->function)->key;
 
-		fputs(id > 1 ? ",\n{" : "\n{", stdout);
-		print_number("id", id);
-		print_if_known("parent", node->parent);
-		print_number("depth", node->depth);
-		print_function(profile, *key);
-		print_if_known("column", key->column);
-		print_string(profile, "tier", node->tier);
-		printf("\"inlined\":%s,", node->is_inlined ? "true" : "false");
-		print_amounts((struct jd_amount){ node->self_samples, node->self_weight },
-			      (struct jd_amount){ node->total_samples, node->total_weight });
+		begin_row(&json->printer);
+		print_number(&json->printer, "id", id);
+		print_if_known(json, "parent", node->parent);
+		print_number(&json->printer, "depth", node->depth);
+		print_function(json, key);
+		print_if_known(json, "column", key.column);
+		print_string(json, "tier", node->tier);
+		print_boolean(&json->printer, "inlined", node->is_inlined);
+		end_with_amounts(json, (struct jd_amount){ node->self_samples, node->self_weight },
+				 (struct jd_amount){ node->total_samples, node->total_weight });
 	}
 	jd_call_tree_deinit(&tree);
 }
 
 void print_json_report(const struct jd_profile *profile, const struct report_view *view)
 {
-	printf("{\"by\":\"%s\",", view->is_tree ? "call" : grouping_names[view->grouping]);
-	print_string(profile, "title", profile->title);
-	print_string(profile, "event", profile->event);
-	printf("\"unit\":\"%s\",", profile->weight_is_time ? "nanoseconds" : "events");
-	print_number("samples", profile->samples);
-	print_number("weight", profile->weight);
-	print_number("lost_samples", profile->lost_samples);
-	print_number("duration_ns", profile->end_time - profile->start_time);
-	print_number("threads", profile->threads.count);
-	fputs("\"rows\":[", stdout);
+	struct json json = { { .is_json = true }, profile };
+	struct printer *printer = &json.printer;
+
+	begin_row(printer);
+	print_text(printer, "by", view->is_tree ? "call" : grouping_names[view->grouping]);
+	print_string(&json, "title", profile->title);
+	print_string(&json, "event", profile->event);
+	print_text(printer, "unit", profile->weight_is_time ? "nanoseconds" : "events");
+	print_number(printer, "samples", profile->samples);
+	print_number(printer, "weight", profile->weight);
+	print_number(printer, "lost_samples", profile->lost_samples);
+	print_number(printer, "duration_ns", profile->end_time - profile->start_time);
+	print_number(printer, "threads", profile->threads.count);
+	begin_list(printer, "rows");
 	if (view->is_tree)
-		print_calls(profile);
+		print_calls(&json);
 	else
-		print_rows(profile, view->grouping);
-	fputs("\n]}\n", stdout);
+		print_rows(&json, view->grouping);
+	end_list(printer);
+	end_item(printer);
+	putchar('\n');
 }

@@ -1,6 +1,5 @@
 #include "commands/report/report.h"
 
-#include "analysis/render/places.h"
 #include "analysis/render/text.h"
 #include "support/memory.h"
 

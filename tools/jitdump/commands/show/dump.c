@@ -1,7 +1,7 @@
 #include "commands/show/show.h"
 
 #include "readers/dumps/entries.h"
-#include "readers/dumps/naming.h"
+#include "runtimes/naming.h"
 
 #include <stdio.h>
 
@@ -40,7 +40,7 @@ static void begin_once(struct dump_show *show)
 	end_item(printer);
 }
 
-static void show_oddity(void *context, enum repair repair, uint64_t offset)
+static void show_fault(void *context, enum repair repair, uint64_t offset)
 {
 	struct dump_show *show = context;
 
@@ -117,7 +117,11 @@ static void show_debug(struct dump_show *show, const struct dump_record *record)
 {
 	struct printer *printer = show->printer;
 	struct jd_cursor body = dump_record_body(&show->scanner, record);
-	struct jd_span block = find_block(body, record->debug.count);
+	struct found_block found;
+
+	find_block(body, record->debug.count, &found);
+
+	struct jd_span block = found.bytes;
 	const char *script = block.size ? "" : find_script(show, record);
 	bool is_whole = read_entries(body, record->debug.count, &show->next_load.load, script,
 				     &show->entries);
@@ -182,7 +186,7 @@ static void show_record(struct dump_show *show, const struct dump_record *record
 static const char *show_records(struct dump_show *show)
 {
 	const char *problem = dump_scanner_open(&show->scanner, show->path, WINDOW_FOR_SCAN,
-						(struct oddity_listener){ show_oddity, show });
+						(struct fault_listener){ show_fault, show });
 	struct dump_record record;
 
 	if (problem)
@@ -198,8 +202,8 @@ static const char *show_records(struct dump_show *show)
 const char *show_dump(struct printer *printer, const char *path, bool with_code)
 {
 	struct dump_show show = { printer, path, .with_code = with_code };
-	const char *problem = dump_scanner_open(&show.ahead, path, WINDOW_FOR_SCAN,
-						(struct oddity_listener){ 0 });
+	const char *problem =
+		dump_scanner_open(&show.ahead, path, WINDOW_FOR_SCAN, (struct fault_listener){ 0 });
 
 	if (problem)
 		return problem;

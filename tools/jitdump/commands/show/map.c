@@ -13,7 +13,7 @@ struct map_show {
 	struct map_scanner scanner;
 };
 
-static void show_oddity(void *context, enum repair repair, uint64_t offset)
+static void show_fault(void *context, enum repair repair, uint64_t offset)
 {
 	struct map_show *show = context;
 
@@ -46,7 +46,7 @@ static const char *check_is_map(const char *path)
 {
 	struct map_scanner scanner;
 	struct map_entry entry;
-	const char *problem = map_scanner_open(&scanner, path, (struct oddity_listener){ 0 });
+	const char *problem = map_scanner_open(&scanner, path, (struct fault_listener){ 0 });
 
 	if (problem)
 		return problem;
@@ -67,8 +67,8 @@ const char *show_map(struct printer *printer, const char *path)
 	if (problem)
 		return problem;
 	begin_file(printer, path, "map");
-	problem = map_scanner_open(&show.scanner, path,
-				   (struct oddity_listener){ show_oddity, &show });
+	problem =
+		map_scanner_open(&show.scanner, path, (struct fault_listener){ show_fault, &show });
 	if (!problem) {
 		while (!ferror(stdout) && map_next_entry(&show.scanner, &entry))
 			show_entry(printer, &entry);

@@ -1,5 +1,5 @@
 /* Reads one load's code and tables, when a sample first asks for them. */
-#include "readers/dumps/lines.h"
+#include "readers/dumps/index.h"
 #include "support/messages.h"
 
 #define EH_FRAME_HDR_VERSION 1
@@ -15,51 +15,26 @@ static const struct indexed_load *indexed_load_of(const struct blob *blob)
 	return &blob->source->index->loads.items[blob->load];
 }
 
-static void set_code(struct blob *blob, struct jd_span block)
-{
-	blob->code = jd_code_create(block, indexed_load_of(blob)->size);
-	must(blob->code);
-	blob->source->repairs[REPAIR_DAMAGED_TABLE] += blob->code->is_damaged;
-}
-
-/* Makes up the block that the runtime did not write. With no debug record it has only a function.
- */
-static void describe_code(struct blob *blob, struct dump_scanner *scanner,
-			  const struct jd_load_record *load, const struct dump_record *debug)
-{
-	struct jd_buffer block = { 0 }, storage = { 0 };
-	struct jd_function function;
-
-	source_function(blob->source, blob->load, &function, &storage);
-	jd_put_block_start(&block);
-	jd_put_function(&block, &function);
-	if (debug)
-		put_repaired_lines(&block, blob->source, scanner, load, debug, function.file);
-	must(!block.failed);
-	set_code(blob, jd_buffer_span(&block));
-	jd_buffer_deinit(&block);
-	jd_buffer_deinit(&storage);
-}
-
 static void read_tables(struct blob *blob, struct dump_scanner *scanner,
 			const struct jd_load_record *load)
 {
 	const struct indexed_load *indexed = indexed_load_of(blob);
+	uint64_t *damaged = &blob->source->repairs[REPAIR_DAMAGED_TABLE];
 	struct dump_record debug;
-	struct jd_block block;
+	struct found_block found;
 
 	if (!indexed->debug_offset ||
 	    !dump_record_at(scanner, indexed->debug_offset, JD_RECORD_DEBUG, &debug))
 		return;
-
-	struct jd_span bytes = find_block(dump_record_body(scanner, &debug), debug.debug.count);
-
-	if (indexed->has_function && bytes.size && jd_block_open(bytes, &block) == 0) {
-		set_code(blob, bytes);
-		return;
+	find_block(dump_record_body(scanner, &debug), debug.debug.count, &found);
+	if (indexed->has_function && found.is_open) {
+		blob->code = jd_code_decode(&found.block, found.bytes, indexed->size);
+		must(blob->code);
+		*damaged += blob->code->is_damaged;
+	} else {
+		*damaged += found.bytes.size != 0;
+		blob->code = read_line_table(blob->source, blob->load, scanner, load, &debug);
 	}
-	blob->source->repairs[REPAIR_DAMAGED_TABLE] += bytes.size != 0;
-	describe_code(blob, scanner, load, &debug);
 }
 
 /* An .eh_frame starts with a CIE: a length that fits, then an id of 0. */
@@ -134,7 +109,7 @@ static void read_from_dump(struct blob *blob)
 	if (last_read != source) {
 		close_blob_reader(last_read);
 		problem = dump_scanner_open(&reader, source->path, WINDOW_FOR_LOOKUP,
-					    (struct oddity_listener){ 0 });
+					    (struct fault_listener){ 0 });
 		last_read = problem ? NULL : source;
 	}
 	if (!problem && !read_records(blob, &reader))
@@ -160,10 +135,15 @@ struct blob *source_blob(struct source *source, uint32_t load)
 		.symbol = source_symbol(source, load), .source = source, .load = load, .id = JD_NONE
 	};
 	cached->blob = blob;
-	if (!source->is_map && !source->index->is_digest)
+	if (!source->is_map && !source->index->is_stored)
 		read_from_dump(blob);
-	if (!blob->code)
-		describe_code(blob, NULL, NULL, NULL);
+	if (!blob->code) {
+		struct jd_function function = lasting_function(source, load);
+
+		blob->code = jd_code_allocate(&function, indexed_load_of(blob)->size,
+					      (struct jd_row_counts){ 0 });
+		must(blob->code);
+	}
 	return blob;
 }
 

@@ -3,7 +3,7 @@
  * faults, so each catches up with the events when it is asked, and a plain dump fills none.
  */
 #include "readers/dumps/entries.h"
-#include "readers/dumps/pairing.h"
+#include "readers/dumps/index.h"
 #include "support/messages.h"
 
 struct lookup_item {
@@ -221,20 +221,17 @@ static void add_note(struct indexer *indexer, const struct dump_record *record,
 
 static void add_debug(struct indexer *indexer, const struct dump_record *record)
 {
-	struct jd_span bytes =
-		find_block(dump_record_body(&indexer->scanner, record), record->debug.count);
-	struct jd_span function = { 0 };
-	struct jd_block block;
+	struct found_block found;
 
-	if (bytes.size && jd_block_open(bytes, &block) == 0) {
-		if (jd_block_has(&block, JD_SECTION_REMOVAL) ||
-		    jd_block_has(&block, JD_SECTION_STOP)) {
-			add_note(indexer, record, &block);
-			return;
-		}
-		function = block.sections[JD_SECTION_FUNCTION];
-	}
-	pairing_add_table(&indexer->pairing, record, function);
+	find_block(dump_record_body(&indexer->scanner, record), record->debug.count, &found);
+	if (!found.is_open)
+		pairing_add_table(&indexer->pairing, record, (struct jd_span){ 0 });
+	else if (jd_block_has(&found.block, JD_SECTION_REMOVAL) ||
+		 jd_block_has(&found.block, JD_SECTION_STOP))
+		add_note(indexer, record, &found.block);
+	else
+		pairing_add_table(&indexer->pairing, record,
+				  found.block.sections[JD_SECTION_FUNCTION]);
 }
 
 static int compare_events(const void *a, const void *b, void *context)

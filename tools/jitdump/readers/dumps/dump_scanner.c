@@ -227,21 +227,21 @@ static void skip_junk(struct dump_scanner *scanner)
 	uint64_t start = scanner->offset;
 
 	scanner->offset = search(scanner, start + 1, scanner->file.size);
-	report_oddity(&scanner->listener,
-		      scanner->offset < scanner->file.size ? REPAIR_JUNK
-							   : classify_tail(scanner, start),
-		      start);
+	report_fault(&scanner->listener,
+		     scanner->offset < scanner->file.size ? REPAIR_JUNK
+							  : classify_tail(scanner, start),
+		     start);
 }
 
-static void report_oddities(struct dump_scanner *scanner, const struct dump_record *record)
+static void report_faults(struct dump_scanner *scanner, const struct dump_record *record)
 {
 	if (scanner->close_offset)
-		report_oddity(&scanner->listener, REPAIR_AFTER_CLOSE, scanner->close_offset);
+		report_fault(&scanner->listener, REPAIR_AFTER_CLOSE, scanner->close_offset);
 	scanner->close_offset = record->header.id == JD_RECORD_CLOSE ? record->offset : 0;
 	if (!is_known(record))
-		report_oddity(&scanner->listener, REPAIR_UNKNOWN_RECORD, record->offset);
+		report_fault(&scanner->listener, REPAIR_UNKNOWN_RECORD, record->offset);
 	if (record->header.id == JD_RECORD_LOAD && load_padding(record))
-		report_oddity(&scanner->listener, REPAIR_PADDED_LOAD, record->offset);
+		report_fault(&scanner->listener, REPAIR_PADDED_LOAD, record->offset);
 }
 
 bool dump_next_record(struct dump_scanner *scanner, struct dump_record *record)
@@ -252,7 +252,7 @@ bool dump_next_record(struct dump_scanner *scanner, struct dump_record *record)
 			continue;
 		if (record->header.id == JD_RECORD_LOAD && !read_symbol(scanner, record))
 			continue;
-		report_oddities(scanner, record);
+		report_faults(scanner, record);
 		if (record->header.id == JD_RECORD_LOAD && record->header.timestamp)
 			scanner->time = record->header.timestamp;
 		scanner->offset = end_of(record);
@@ -334,7 +334,7 @@ static const char *read_header(struct dump_scanner *scanner)
 }
 
 const char *dump_scanner_open(struct dump_scanner *scanner, const char *path, size_t read_size,
-			      struct oddity_listener listener)
+			      struct fault_listener listener)
 {
 	*scanner = (struct dump_scanner){ .listener = listener };
 
@@ -348,17 +348,31 @@ const char *dump_scanner_open(struct dump_scanner *scanner, const char *path, si
 		return problem;
 	}
 	if (scanner->header.version != JD_DUMP_VERSION)
-		report_oddity(&listener, REPAIR_HEADER_VERSION,
-			      offsetof(struct jd_dump_header, version));
+		report_fault(&listener, REPAIR_HEADER_VERSION,
+			     offsetof(struct jd_dump_header, version));
 	if (scanner->header.size != sizeof(scanner->header))
-		report_oddity(&listener, REPAIR_HEADER_SIZE, offsetof(struct jd_dump_header, size));
+		report_fault(&listener, REPAIR_HEADER_SIZE, offsetof(struct jd_dump_header, size));
 	if (scanner->header.flags & ~(uint64_t)JD_DUMP_ARCH_TIMESTAMP)
-		report_oddity(&listener, REPAIR_HEADER_FLAGS,
-			      offsetof(struct jd_dump_header, flags));
+		report_fault(&listener, REPAIR_HEADER_FLAGS,
+			     offsetof(struct jd_dump_header, flags));
 	return NULL;
 }
 
 void dump_scanner_close(struct dump_scanner *scanner)
 {
 	window_close(&scanner->file);
+}
+
+bool has_dump_magic(const char *path)
+{
+	struct file_window file;
+
+	if (window_open(&file, path, sizeof(uint32_t)))
+		return false;
+
+	struct jd_cursor in = jd_cursor_over(window_view(&file, 0, sizeof(uint32_t)));
+	uint32_t magic = jd_get_u32(&in);
+
+	window_close(&file);
+	return magic == JD_DUMP_MAGIC || magic == __builtin_bswap32(JD_DUMP_MAGIC);
 }

@@ -28,15 +28,18 @@ struct dump_scanner {
 	struct file_window file;
 	struct jd_dump_header header;
 	bool swapped;
-	struct oddity_listener listener;
+	struct fault_listener listener;
 	uint64_t offset;       /* of what comes next */
 	uint64_t time;         /* of the last record that had one */
 	uint64_t close_offset; /* if the last record was a close */
 };
 
+/* Whether the file starts with a dump's magic number, in either byte order. */
+bool has_dump_magic(const char *path);
+
 /* Returns NULL, or why the file is no dump. read_size is as for window_open(). */
 const char *dump_scanner_open(struct dump_scanner *scanner, const char *path, size_t read_size,
-			      struct oddity_listener listener);
+			      struct fault_listener listener);
 void dump_scanner_close(struct dump_scanner *scanner);
 
 /* False at the end. Closes and records of unknown types are given too. */

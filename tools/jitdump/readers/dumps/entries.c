@@ -1,11 +1,10 @@
 #include "readers/dumps/entries.h"
 
 #include "base/text.h"
-#include "format/block.h"
 
 #define ENTRY_SIZE sizeof(struct jd_debug_entry)
 #define RECORD_ALIGNMENT 8
-#define SAME_FILE_MARKER 0xff
+#define SAME_FILE_BYTE 0xff
 
 static bool starts_block(struct jd_span bytes)
 {
@@ -38,30 +37,31 @@ static bool ends_like_first(struct jd_cursor body, uint64_t count)
 		       stride - ENTRY_SIZE);
 }
 
-struct jd_span find_block(struct jd_cursor body, uint64_t count)
+static void open_block(struct jd_span bytes, struct found_block *found)
 {
-	struct jd_span none = { 0 };
+	found->bytes = starts_block(bytes) ? bytes : (struct jd_span){ 0 };
+	found->is_open = found->bytes.size && jd_block_open(bytes, &found->block) == 0;
+}
 
+void find_block(struct jd_cursor body, uint64_t count, struct found_block *found)
+{
 	if (count) {
+		/* Guess that all entries are as long as the first. */
 		struct jd_cursor guess = body;
 
 		skip_entry(&guess);
 		jd_skip(&guess, (count - 1) * (guess.offset - body.offset));
 
 		struct jd_span rest = jd_get_rest(&guess);
-		struct jd_block block;
 
-		if (starts_block(rest) && jd_block_open(rest, &block) == 0)
-			return rest;
-		if (!guess.failed && is_only_padding(rest) && ends_like_first(body, count))
-			return none;
+		open_block(rest, found);
+		if (found->is_open ||
+		    (!guess.failed && is_only_padding(rest) && ends_like_first(body, count)))
+			return;
 	}
 	while (count-- && !body.failed)
 		skip_entry(&body);
-
-	struct jd_span rest = jd_get_rest(&body);
-
-	return starts_block(rest) ? rest : none;
+	open_block(jd_get_rest(&body), found);
 }
 
 bool is_intact_file_name(struct jd_span file)
@@ -94,7 +94,7 @@ static bool read_plain_entries(struct jd_cursor *body, uint64_t count,
 		struct debug_entry *entry = add_entry(body, entries);
 		const uint8_t *name = (const uint8_t *)jd_get_string(body);
 
-		if (name[0] != SAME_FILE_MARKER || name[1])
+		if (name[0] != SAME_FILE_BYTE || name[1])
 			file = (struct jd_span){ name, strlen((const char *)name) };
 		entry->file = file;
 	}
@@ -160,8 +160,8 @@ static bool read_overwritten_entries(struct jd_cursor body, uint64_t count,
 		length = count ? measure_inner_name(body, load)
 			       : measure_last_name(body, strlen(script), length);
 		entry->file = jd_get_span(&body, length);
-		/* node 18 overwrites the first name, and then repeats it by the marker. */
-		if (entry->file.size == 1 && entry->file.data[0] == SAME_FILE_MARKER &&
+		/* node 18 overwrites the first name, and then repeats it by the byte 0xff. */
+		if (entry->file.size == 1 && entry->file.data[0] == SAME_FILE_BYTE &&
 		    entry > entries->all.items)
 			entry->file = entry[-1].file;
 		jd_skip(&body, 1);

@@ -2,6 +2,7 @@
 #ifndef DUMPS_ENTRIES_H
 #define DUMPS_ENTRIES_H
 
+#include "format/block.h"
 #include "readers/dumps/dump_scanner.h"
 #include "support/memory.h"
 
@@ -13,7 +14,7 @@
 struct debug_entry {
 	uint64_t address;
 	uint32_t line, column;
-	struct jd_span file; /* in the body, less its NUL. The marker for "as before" is resolved */
+	struct jd_span file; /* in the body, less its NUL. 0xff, for "as before", is resolved */
 };
 
 struct debug_entries {
@@ -22,8 +23,14 @@ struct debug_entries {
 				     */
 };
 
-/* Our block, or nothing. Where all entries name one file, it reads only the first. */
-struct jd_span find_block(struct jd_cursor body, uint64_t count);
+struct found_block {
+	struct jd_span bytes; /* empty if the record has no block of ours */
+	bool is_open;         /* else it is damaged, or of a later version */
+	struct jd_block block;
+};
+
+/* Where all entries name one file, it reads only the first. */
+void find_block(struct jd_cursor body, uint64_t count, struct found_block *found);
 
 /*
  * Replaces the entries with the record's; free(entries->all.items) releases them. script is the

@@ -3,6 +3,7 @@
 #define DUMPS_INDEX_H
 
 #include "readers/dumps/dump_scanner.h"
+#include "readers/dumps/entries.h"
 #include "readers/dumps/source.h"
 
 /* There may be millions. Offsets are those of records in a dump, and 0 is none. */
@@ -18,11 +19,12 @@ enum line_shift { SHIFT_UNDECIDED, SHIFT_ABSENT, SHIFT_PRESENT };
 struct source_index {
 	ARRAY(struct indexed_load) loads;
 	struct jd_buffer names;
-	struct jd_set blobs; /* of struct cached_blob */
+	struct jd_set blobs;       /* of struct cached_blob */
+	struct jd_strings strings; /* of the blobs that have no block of ours to hold them */
 	dev_t device;
 	ino_t inode;
 	bool has_changed;
-	bool is_digest; /* there is no file to read more from */
+	bool is_stored; /* there is no file to read more from */
 	enum line_shift line_shift;
 	/* The files that symbols name, gathered when a damaged file name first needs them. */
 	struct jd_set scripts;
@@ -35,7 +37,7 @@ struct cached_blob {
 
 struct source *source_create(const char *path);
 void close_blob_reader(const struct source *source);
-struct oddity_listener repair_counter(struct source *source);
+struct fault_listener repair_counter(struct source *source);
 
 /* Warns of a read error that ended a scan early. */
 void warn_if_unreadable(const struct source *source, const struct file_window *file);
@@ -53,6 +55,9 @@ struct jd_span index_names(const struct source *source, uint32_t load);
 void decode_function(struct jd_cursor *in, const char *symbol, struct jd_function *function,
 		     struct jd_buffer *storage);
 
+/* The function of a load's blob, with strings that last as long as the source. */
+struct jd_function lasting_function(struct source *source, uint32_t load);
+
 /* Gives a load its blob from parts that were read before. False if they don't fit it. */
 bool restore_blob(struct source *source, uint32_t load, struct jd_span block, struct jd_span bytes,
 		  struct jd_span eh_frame);
@@ -60,5 +65,43 @@ bool restore_blob(struct source *source, uint32_t load, struct jd_span block, st
 /* Whether a load has this symbol, given as it is in the file. */
 bool index_has_symbol(const struct source *source, uint32_t load, const char *symbol,
 		      size_t length);
+
+/* Whether the dump's line addresses are LINE_SHIFT too high. It reads a sample of its tables. */
+bool has_line_shift(struct source *source, struct dump_scanner *scanner);
+
+/* The tables of the source's load number id. NULL if the record has no entries that make sense. */
+struct jd_code *read_line_table(struct source *source, uint32_t id, struct dump_scanner *scanner,
+				const struct jd_load_record *load, const struct dump_record *debug);
+
+struct debug_record {
+	uint64_t address;
+	uint64_t offset; /* 0 for no table */
+	uint64_t time;
+	size_t function_position, function_size; /* in pairing.functions */
+	/* The load just before it, if that has its address and no table. Else JD_NONE. */
+	uint32_t earlier_load;
+	uint64_t earlier_time;
+};
+
+/* Starts as PAIRING(source). */
+struct pairing {
+	struct source *source;
+	struct debug_record latest;
+	struct jd_set waiting;      /* earlier ones, by address */
+	struct jd_buffer functions; /* the function sections of those that have our block */
+};
+
+#define PAIRING(of) \
+	((struct pairing){ .source = (of), .waiting = JD_SET(uint64_t, struct debug_record) })
+
+/* function is the section of our block, or empty. */
+void pairing_add_table(struct pairing *pairing, const struct dump_record *record,
+		       struct jd_span function);
+/* For the load that has just been added to the source. */
+void pairing_add_load(struct pairing *pairing, const struct code_event *event);
+/* For a load that is left out, and takes its table with it. */
+void pairing_skip_load(struct pairing *pairing, uint64_t address);
+/* Gives the tables that are left to the loads before them. Events are still in file order. */
+void pairing_finish(struct pairing *pairing);
 
 #endif

@@ -2,9 +2,9 @@
  * One table can't show that it is shifted: a function may well have no line for its first 0x40
  * bytes. A dump can, since then no table starts lower and some run past the end of their code.
  */
-#include "readers/dumps/lines.h"
+#include "readers/dumps/index.h"
+#include "runtimes/runtimes.h"
 
-#define V8_HEADER_PAD 0xdeadbeefu
 #define SAMPLED_TABLES 128
 #define TABLES_FOR_A_PATTERN 4
 #define TABLES_PER_OUTLIER 16
@@ -14,7 +14,7 @@ struct evidence {
 	uint32_t all;
 	uint32_t start_below, start_at; /* LINE_SHIFT */
 	uint32_t end_at, end_just_past; /* the code's end */
-	bool is_usual_suspect;
+	bool is_known_to_shift;         /* the runtime that wrote the dump */
 };
 
 static void weigh(struct evidence *evidence, const struct jd_load_record *load,
@@ -33,8 +33,6 @@ static void weigh(struct evidence *evidence, const struct jd_load_record *load,
 	evidence->start_at += lowest == LINE_SHIFT;
 	evidence->end_at += highest == size;
 	evidence->end_just_past += highest > size && highest <= size + LINE_SHIFT;
-	/* LLVM's mark. */
-	evidence->is_usual_suspect |= !load->vma;
 }
 
 static void weigh_load(struct evidence *evidence, const struct source *source,
@@ -50,8 +48,12 @@ static void weigh_load(struct evidence *evidence, const struct source *source,
 	if (dump_record_at(scanner, indexed->debug_offset, JD_RECORD_DEBUG, &debug) &&
 	    debug.debug.count && dump_record_at(scanner, indexed->offset, JD_RECORD_LOAD, &load) &&
 	    read_entries(dump_record_body(scanner, &debug), debug.debug.count, &load.load,
-			 function.file, &entries))
+			 function.file, &entries)) {
+		const struct runtime *writer = runtime_that_wrote(&scanner->header, &load.load);
+
 		weigh(evidence, &load.load, &entries);
+		evidence->is_known_to_shift |= writer && writer->shifts_lines;
+	}
 	free(entries.all.items);
 	jd_buffer_deinit(&storage);
 }
@@ -66,7 +68,7 @@ static bool shows_shift(const struct evidence *tables)
 		return true;
 	if (2 * tables->end_at > tables->all)
 		return false;
-	if (tables->is_usual_suspect)
+	if (tables->is_known_to_shift)
 		return tables->start_at || is_pattern;
 	return is_pattern && 2 * tables->start_at > tables->all;
 }
@@ -78,7 +80,7 @@ static bool has_foreign_table(const struct indexed_load *load)
 
 static bool examine_dump(const struct source *source, struct dump_scanner *scanner)
 {
-	struct evidence evidence = { .is_usual_suspect = scanner->header.pad == V8_HEADER_PAD };
+	struct evidence evidence = { 0 };
 	const struct indexed_load *loads = source->index->loads.items;
 	uint32_t count = 0, seen = 0;
 

@@ -1,4 +1,5 @@
-#include "readers/dumps/lines.h"
+/* Turns another runtime's debug entries into a line table, repaired. */
+#include "readers/dumps/index.h"
 
 /* What survives of an overwritten file name. */
 struct remnant {
@@ -13,18 +14,9 @@ struct script {
 
 struct table_builder {
 	struct source *source;
-	const char *script;
+	struct jd_code *code;
 	bool has_overwritten_files, restored_a_file;
-	struct jd_buffer strings;
-	struct jd_strings files;
-	ARRAY(uint32_t) references; /* by id in files */
-	ARRAY(struct jd_line_row) rows;
 };
-
-static struct jd_span span_of(const char *text)
-{
-	return (struct jd_span){ (const uint8_t *)text, strlen(text) };
-}
 
 /* FNV-1a. */
 static struct remnant remnant_of(struct jd_span file)
@@ -45,7 +37,7 @@ static void gather_scripts(struct source *source)
 	for (uint32_t load = 0; load < source->load_count; load++) {
 		source_function(source, load, &function, &storage);
 
-		struct remnant remnant = remnant_of(span_of(function.file));
+		struct remnant remnant = remnant_of(jd_span_of(function.file));
 		struct script *script = set_get(&source->index->scripts, &remnant);
 
 		if (!script->is_known)
@@ -61,12 +53,13 @@ static void gather_scripts(struct source *source)
 static const char *restore_file(struct table_builder *builder, struct jd_span file,
 				struct jd_buffer *storage)
 {
-	struct remnant remnant = remnant_of(file), own = remnant_of(span_of(builder->script));
+	struct remnant remnant = remnant_of(file),
+		       own = remnant_of(jd_span_of(builder->code->function.file));
 	struct jd_set *scripts = &builder->source->index->scripts;
 	struct jd_function function;
 
 	if (remnant.length == own.length && remnant.tail_hash == own.tail_hash)
-		return builder->script;
+		return builder->code->function.file;
 	if (!scripts->count)
 		gather_scripts(builder->source);
 
@@ -79,23 +72,20 @@ static const char *restore_file(struct table_builder *builder, struct jd_span fi
 	return function.file;
 }
 
-static uint32_t refer_to_file(struct table_builder *builder, struct jd_span file)
+static const char *lasting_file(struct table_builder *builder, struct jd_span file)
 {
 	struct jd_buffer storage = { 0 };
 
 	if (builder->has_overwritten_files && !is_intact_file_name(file)) {
-		file = span_of(restore_file(builder, file, &storage));
+		file = jd_span_of(restore_file(builder, file, &storage));
 		builder->restored_a_file = true;
 	}
 
-	uint32_t id = must_id(jd_strings_add(&builder->files, (const char *)file.data, file.size));
+	struct jd_strings *strings = &builder->source->index->strings;
+	uint32_t id = must_id(jd_strings_add(strings, (const char *)file.data, file.size));
 
-	if (id == builder->references.count) {
-		*PUSH(builder->references) = builder->strings.size + 1;
-		jd_put_string(&builder->strings, jd_string(&builder->files, id));
-	}
 	jd_buffer_deinit(&storage);
-	return builder->references.items[id];
+	return jd_string(strings, id);
 }
 
 struct ordered_entry {
@@ -143,30 +133,35 @@ static void add_rows(struct table_builder *builder, const struct debug_entries *
 	for (size_t i = 0; i < count && ordered[i].offset < size; i++) {
 		const struct debug_entry *entry = ordered[i].entry;
 
-		*PUSH(builder->rows) = (struct jd_line_row){
-			.offset = ordered[i].offset < 0 ? 0 : ordered[i].offset,
-			.line = entry->line,
-			.column = entry->column,
-			.file = refer_to_file(builder, entry->file),
-		};
+		jd_code_add_line(builder->code,
+				 (struct jd_code_line){
+					 .offset = ordered[i].offset < 0 ? 0 : ordered[i].offset,
+					 .line = entry->line,
+					 .column = entry->column,
+					 .file = lasting_file(builder, entry->file),
+				 });
 	}
 	free(ordered);
 }
 
-void put_repaired_lines(struct jd_buffer *block, struct source *source,
-			struct dump_scanner *scanner, const struct jd_load_record *load,
-			const struct dump_record *debug, const char *script)
+struct jd_code *read_line_table(struct source *source, uint32_t id, struct dump_scanner *scanner,
+				const struct jd_load_record *load, const struct dump_record *debug)
 {
-	struct table_builder builder = { .source = source, .script = script };
+	struct table_builder builder = { .source = source };
 	struct debug_entries entries = { 0 };
 
 	if (!debug->debug.count)
-		return;
+		return NULL;
 
+	struct jd_function function = lasting_function(source, id);
 	bool is_shifted = has_line_shift(source, scanner);
 
-	if (read_entries(dump_record_body(scanner, debug), debug->debug.count, load, script,
+	if (read_entries(dump_record_body(scanner, debug), debug->debug.count, load, function.file,
 			 &entries)) {
+		builder.code =
+			jd_code_allocate(&function, load->size,
+					 (struct jd_row_counts){ .lines = entries.all.count });
+		must(builder.code);
 		builder.has_overwritten_files = entries.has_overwritten_files;
 		add_rows(&builder, &entries, load->address + (is_shifted ? LINE_SHIFT : 0),
 			 load->size);
@@ -175,12 +170,6 @@ void put_repaired_lines(struct jd_buffer *block, struct source *source,
 	} else {
 		source->repairs[REPAIR_DAMAGED_TABLE]++;
 	}
-	must(!builder.strings.failed);
-	jd_put_section(block, JD_SECTION_STRINGS, jd_buffer_span(&builder.strings));
-	jd_put_lines(block, builder.rows.items, builder.rows.count);
-	jd_buffer_deinit(&builder.strings);
-	jd_strings_deinit(&builder.files);
-	free(builder.references.items);
-	free(builder.rows.items);
 	free(entries.all.items);
+	return builder.code;
 }

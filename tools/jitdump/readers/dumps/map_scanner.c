@@ -1,6 +1,6 @@
 #include "readers/dumps/map_scanner.h"
 
-#include "readers/dumps/naming.h"
+#include "runtimes/naming.h"
 #include "support/memory.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -105,9 +105,9 @@ static bool parse_entry(struct line line, struct map_entry *entry)
 static void pass_line(struct map_scanner *scanner, const struct line *line)
 {
 	if (line->terminator == '\r')
-		report_oddity(&scanner->listener, REPAIR_LINE_END, line->offset);
+		report_fault(&scanner->listener, REPAIR_LINE_END, line->offset);
 	if (!line->terminator)
-		report_oddity(&scanner->listener, REPAIR_NO_LAST_NEWLINE, line->offset);
+		report_fault(&scanner->listener, REPAIR_NO_LAST_NEWLINE, line->offset);
 	scanner->offset = line->next;
 }
 
@@ -147,7 +147,7 @@ static void complete_symbol(struct map_scanner *scanner, struct map_entry *entry
 	       join_continuation(scanner))
 		was_broken = true;
 	if (was_broken)
-		report_oddity(&scanner->listener, REPAIR_BROKEN_NAME, entry->offset);
+		report_fault(&scanner->listener, REPAIR_BROKEN_NAME, entry->offset);
 	while (symbol->size && is_blank(symbol->data[symbol->size - 1]))
 		symbol->size--;
 	entry->symbol_length = symbol->size;
@@ -166,15 +166,15 @@ bool map_next_entry(struct map_scanner *scanner, struct map_entry *entry)
 			complete_symbol(scanner, entry);
 			return true;
 		}
-		report_oddity(&scanner->listener,
-			      is_blank_line(line) ? REPAIR_BLANK_LINE : REPAIR_BAD_LINE,
-			      line.offset);
+		report_fault(&scanner->listener,
+			     is_blank_line(line) ? REPAIR_BLANK_LINE : REPAIR_BAD_LINE,
+			     line.offset);
 	}
 	return false;
 }
 
 const char *map_scanner_open(struct map_scanner *scanner, const char *path,
-			     struct oddity_listener listener)
+			     struct fault_listener listener)
 {
 	*scanner = (struct map_scanner){ .listener = listener };
 
@@ -187,7 +187,7 @@ const char *map_scanner_open(struct map_scanner *scanner, const char *path,
 	struct jd_span start = window_view(&scanner->file, 0, length);
 
 	if (start.size == length && !memcmp(start.data, BYTE_ORDER_MARK, length)) {
-		report_oddity(&listener, REPAIR_BYTE_ORDER_MARK, 0);
+		report_fault(&listener, REPAIR_BYTE_ORDER_MARK, 0);
 		scanner->offset = length;
 	}
 	return NULL;

@@ -16,14 +16,14 @@ struct map_entry {
 
 struct map_scanner {
 	struct file_window file;
-	struct oddity_listener listener;
+	struct fault_listener listener;
 	uint64_t offset; /* of the next line */
 	struct jd_buffer symbol;
 };
 
 /* Returns NULL, or why the file can't be read. */
 const char *map_scanner_open(struct map_scanner *scanner, const char *path,
-			     struct oddity_listener listener);
+			     struct fault_listener listener);
 void map_scanner_close(struct map_scanner *scanner);
 
 /* False at the end. */

@@ -1,27 +1,32 @@
-#include "readers/dumps/pairing.h"
+/*
+ * Gives each debug record to its load. Nearly always that is the next one, which takes no memory;
+ * otherwise the address decides.
+ */
+#include "readers/dumps/index.h"
 
 static struct indexed_load *load_of(const struct pairing *pairing, uint32_t load)
 {
 	return &pairing->source->index->loads.items[load];
 }
 
-static void attach(struct pairing *pairing, struct line_table *table, uint32_t load)
+static void attach(struct pairing *pairing, struct debug_record *table, uint32_t load)
 {
 	load_of(pairing, load)->debug_offset = table->offset;
 	table->offset = 0;
-	if (!table->block_size)
+	if (!table->function_size)
 		return;
 
-	struct jd_span bytes = { pairing->blocks.data + table->block_position, table->block_size };
-	struct jd_block block;
+	struct jd_span section = { pairing->functions.data + table->function_position,
+				   table->function_size };
+	struct jd_function function;
 
-	if (jd_block_open(bytes, &block) == 0)
-		index_set_function(pairing->source, load, &block.function);
-	if (table->block_position + table->block_size == pairing->blocks.size)
-		pairing->blocks.size = table->block_position;
+	jd_read_function(section, &function);
+	index_set_function(pairing->source, load, &function);
+	if (table->function_position + table->function_size == pairing->functions.size)
+		pairing->functions.size = table->function_position;
 }
 
-static void attach_out_of_order(struct pairing *pairing, struct line_table *table, uint32_t load)
+static void attach_out_of_order(struct pairing *pairing, struct debug_record *table, uint32_t load)
 {
 	pairing->source->repairs[REPAIR_TABLE_ORDER]++;
 	attach(pairing, table, load);
@@ -30,21 +35,21 @@ static void attach_out_of_order(struct pairing *pairing, struct line_table *tabl
 /* The latest table turns out not to be followed by its load. */
 static void set_latest_aside(struct pairing *pairing)
 {
-	struct line_table *table = &pairing->latest;
+	struct debug_record *table = &pairing->latest;
 
 	if (!table->offset)
 		return;
 	if (table->earlier_load != JD_NONE)
 		attach_out_of_order(pairing, table, table->earlier_load);
 	else
-		*(struct line_table *)set_get(&pairing->waiting, &table->address) = *table;
+		*(struct debug_record *)set_get(&pairing->waiting, &table->address) = *table;
 	table->offset = 0;
 }
 
-static struct line_table *find_waiting(struct pairing *pairing, uint64_t address)
+static struct debug_record *find_waiting(struct pairing *pairing, uint64_t address)
 {
 	uint32_t id = pairing->waiting.count ? jd_set_find(&pairing->waiting, &address) : JD_NONE;
-	struct line_table *table = id == JD_NONE ? NULL : jd_set_item(&pairing->waiting, id);
+	struct debug_record *table = id == JD_NONE ? NULL : jd_set_item(&pairing->waiting, id);
 
 	return table && table->offset ? table : NULL;
 }
@@ -53,22 +58,20 @@ void pairing_add_table(struct pairing *pairing, const struct dump_record *record
 		       struct jd_span function)
 {
 	const struct source *source = pairing->source;
-	struct line_table *table = &pairing->latest;
+	struct debug_record *table = &pairing->latest;
 
 	set_latest_aside(pairing);
-	*table = (struct line_table){
+	*table = (struct debug_record){
 		.address = record->debug.address,
 		.offset = record->offset,
 		.time = record->header.timestamp,
-		.block_position = pairing->blocks.size,
+		.function_position = pairing->functions.size,
+		.function_size = function.size,
 		.earlier_load = JD_NONE,
 	};
-	if (function.size) {
-		jd_put_block_start(&pairing->blocks);
-		jd_put_section(&pairing->blocks, JD_SECTION_FUNCTION, function);
-		must(!pairing->blocks.failed);
-		table->block_size = pairing->blocks.size - table->block_position;
-	}
+	if (function.size)
+		jd_put(&pairing->functions, function.data, function.size);
+	must(!pairing->functions.failed);
 	if (!source->events.count)
 		return;
 
@@ -86,7 +89,7 @@ static uint64_t distance(uint64_t a, uint64_t b)
 	return a > b ? a - b : b - a;
 }
 
-static bool describes_next(const struct line_table *table, const struct code_event *event)
+static bool describes_next(const struct debug_record *table, const struct code_event *event)
 {
 	/* perf ignores the address, so some writers leave it out or are careless with it. */
 	if (table->address && table->address - event->address >= event->size)
@@ -98,8 +101,8 @@ static bool describes_next(const struct line_table *table, const struct code_eve
 
 void pairing_add_load(struct pairing *pairing, const struct code_event *event)
 {
-	struct line_table *latest = &pairing->latest;
-	struct line_table *waiting = find_waiting(pairing, event->address);
+	struct debug_record *latest = &pairing->latest;
+	struct debug_record *waiting = find_waiting(pairing, event->address);
 
 	if (latest->offset && describes_next(latest, event) &&
 	    (!waiting || latest->address == event->address)) {
@@ -123,11 +126,11 @@ void pairing_finish(struct pairing *pairing)
 	const struct source *source = pairing->source;
 
 	/* A table of ours at the very end has lost its load to a cut. */
-	if (!pairing->latest.block_size)
+	if (!pairing->latest.function_size)
 		set_latest_aside(pairing);
 	for (size_t i = source->events.count; pairing->waiting.count && i--;) {
 		const struct code_event *event = &source->events.items[i];
-		struct line_table *table = find_waiting(pairing, event->address);
+		struct debug_record *table = find_waiting(pairing, event->address);
 
 		if (event->kind != CODE_LOAD || !table ||
 		    load_of(pairing, event->load)->offset > table->offset)
@@ -137,5 +140,5 @@ void pairing_finish(struct pairing *pairing)
 		table->offset = 0;
 	}
 	jd_set_deinit(&pairing->waiting);
-	jd_buffer_deinit(&pairing->blocks);
+	jd_buffer_deinit(&pairing->functions);
 }

@@ -43,14 +43,14 @@ enum repair {
 /* A plural phrase for the summary, to follow a count. */
 const char *repair_description(enum repair repair);
 
-/* Told of each oddity that a scanner meets, and of where it is in the file. */
-struct oddity_listener {
+/* Told of each fault that a scanner meets, and of where it is in the file. */
+struct fault_listener {
 	void (*notice)(void *context, enum repair repair, uint64_t offset);
 	void *context;
 };
 
-static inline void report_oddity(const struct oddity_listener *listener, enum repair repair,
-				 uint64_t offset)
+static inline void report_fault(const struct fault_listener *listener, enum repair repair,
+				uint64_t offset)
 {
 	if (listener->notice)
 		listener->notice(listener->context, repair, offset);

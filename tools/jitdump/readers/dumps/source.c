@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "format/symbol.h"
-#include "readers/dumps/naming.h"
+#include "runtimes/naming.h"
 #include "support/messages.h"
 
 /* Room for a tier and a file besides the longest name. */
@@ -10,6 +10,7 @@
 #define MAX_LOADS (1u << 30)
 /* ": " after a tier, and " (" after a name. */
 #define SEPARATOR_LENGTH 2
+#define PARTS 3
 
 struct source *source_create(const char *path)
 {
@@ -38,6 +39,7 @@ void source_close(struct source *source)
 	}
 	jd_set_deinit(&index->blobs);
 	jd_set_deinit(&index->scripts);
+	jd_strings_deinit(&index->strings);
 	jd_buffer_deinit(&index->names);
 	free(index->loads.items);
 	free(index);
@@ -56,9 +58,9 @@ static void count_repair(void *context, enum repair repair, uint64_t offset)
 			(unsigned long long)offset, repair_description(repair));
 }
 
-struct oddity_listener repair_counter(struct source *source)
+struct fault_listener repair_counter(struct source *source)
 {
-	return (struct oddity_listener){ count_repair, source };
+	return (struct fault_listener){ count_repair, source };
 }
 
 void warn_if_unreadable(const struct source *source, const struct file_window *file)
@@ -153,31 +155,30 @@ void index_set_function(struct source *source, uint32_t load, const struct jd_fu
 	indexed->has_function = true;
 }
 
+/* The tier, the name and the file, as index_set_function() stored them. */
+static void read_parts(struct jd_cursor *in, const char *symbol, struct text parts[PARTS])
+{
+	struct jd_cursor rest = jd_cursor_over(jd_span_of(symbol));
+
+	for (size_t i = 0; i < PARTS; i++) {
+		uint64_t number = jd_get_uleb(in), size = number >> 1;
+		bool is_apart = number & 1;
+		struct jd_cursor in_symbol = rest;
+		struct jd_span part = jd_get_span(is_apart ? in : &in_symbol, size);
+
+		parts[i] = (struct text){ (const char *)part.data,
+					  (const char *)part.data + part.size };
+		jd_skip(&rest, size ? size + SEPARATOR_LENGTH : 0);
+	}
+}
+
 void decode_function(struct jd_cursor *in, const char *symbol, struct jd_function *function,
 		     struct jd_buffer *storage)
 {
-	struct jd_cursor parts =
-		jd_cursor_over((struct jd_span){ (const uint8_t *)symbol, strlen(symbol) });
-	size_t starts[3];
+	struct text parts[PARTS];
 
-	jd_buffer_reset(storage);
-	for (size_t i = 0; i < JD_COUNT(starts); i++) {
-		uint64_t number = jd_get_uleb(in), size = number >> 1;
-		struct jd_cursor in_symbol = parts;
-		struct jd_span part = jd_get_span(number & 1 ? in : &in_symbol, size);
-
-		starts[i] = storage->size;
-		jd_put(storage, part.data, part.size);
-		jd_put_u8(storage, 0);
-		jd_skip(&parts, size ? size + SEPARATOR_LENGTH : 0);
-	}
-	must(!storage->failed);
-
-	const char *strings = (const char *)storage->data;
-
-	*function = (struct jd_function){ .tier = strings + starts[0],
-					  .name = strings + starts[1],
-					  .file = strings + starts[2] };
+	read_parts(in, symbol, parts);
+	store_function(parts[0], parts[1], parts[2], function, storage);
 	function->line = jd_get_uleb(in);
 	function->column = jd_get_uleb(in);
 }
@@ -196,11 +197,10 @@ struct jd_span index_names(const struct source *source, uint32_t load)
 	const struct indexed_load *indexed = &source->index->loads.items[load];
 	struct jd_cursor in = after_symbol(source, load);
 
-	/* Three parts, a line and a column. */
-	for (int i = 0; indexed->has_function && i < 5; i++) {
-		uint64_t number = jd_get_uleb(&in);
-
-		jd_skip(&in, i < 3 && (number & 1) ? number >> 1 : 0);
+	if (indexed->has_function) {
+		read_parts(&in, source_symbol(source, load), (struct text[PARTS]){ 0 });
+		jd_get_uleb(&in); /* the line */
+		jd_get_uleb(&in); /* the column */
 	}
 	return (struct jd_span){ in.data + indexed->symbol, in.offset - indexed->symbol };
 }
@@ -214,4 +214,18 @@ void source_function(const struct source *source, uint32_t load, struct jd_funct
 		decode_function(&in, source_symbol(source, load), function, storage);
 	else
 		split_symbol(source_symbol(source, load), function, storage);
+}
+
+struct jd_function lasting_function(struct source *source, uint32_t load)
+{
+	struct jd_strings *strings = &source->index->strings;
+	struct jd_buffer storage = { 0 };
+	struct jd_function function;
+
+	source_function(source, load, &function, &storage);
+	function.name = intern(strings, function.name);
+	function.tier = intern(strings, function.tier);
+	function.file = intern(strings, function.file);
+	jd_buffer_deinit(&storage);
+	return function;
 }

@@ -6,8 +6,10 @@
 #define DUMPS_SOURCE_H
 
 #include "analysis/code/code.h"
+#include "base/range_map.h"
 #include "readers/dumps/repairs.h"
 #include "support/memory.h"
+#include <stdio.h>
 
 enum code_event_kind {
 	CODE_LOAD,
@@ -71,5 +73,29 @@ struct blob *source_blob(struct source *source, uint32_t load);
 const char *source_symbol(const struct source *source, uint32_t load);
 void source_function(const struct source *source, uint32_t load, struct jd_function *function,
 		     struct jd_buffer *storage);
+
+/* A failed write is left for ferror(). */
+void store_source(const struct source *source, FILE *out);
+
+/* NULL, with the cursor failed, if it is damaged. */
+struct source *restore_source(struct jd_cursor *in);
+
+/* Brings the map up to date with one more of the source's events. */
+void live_code_apply(struct jd_range_map *live, const struct source *source,
+		     const struct code_event *event);
+
+/* Gives the event its range, whatever was there. */
+void live_code_place(struct jd_range_map *live, const struct code_event *event);
+
+static inline bool places_code(const struct code_event *event)
+{
+	return event->kind == CODE_LOAD || event->kind == CODE_MOVE;
+}
+
+static inline bool is_event_of(const struct source *source, const struct code_event *event)
+{
+	return (uintptr_t)event - (uintptr_t)source->events.items <
+	       source->events.count * sizeof(*event);
+}
 
 #endif

@@ -4,7 +4,6 @@
  */
 #include "readers/native/build_id_cache.h"
 
-#include "readers/native/perf_config.h"
 #include "support/memory.h"
 #include "support/messages.h"
 

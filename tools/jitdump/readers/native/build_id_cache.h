@@ -10,4 +10,7 @@ void build_id_cache_add(const char *path, struct jd_span build_id);
 /* The path of the cached file, for the caller to free, or NULL. */
 char *build_id_cache_find(struct jd_span build_id);
 
+/* The value of section.key, for the caller to free, or NULL. */
+char *perf_config_get(const char *section, const char *key);
+
 #endif

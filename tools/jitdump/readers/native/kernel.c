@@ -1,11 +1,25 @@
 #include "readers/native/kernel.h"
 
+#include "analysis/symbols/resolver.h"
+#include "readers/perfdata/features.h"
 #include "support/messages.h"
 
 #include <sys/utsname.h>
 
 /* The last symbol has no successor to end it. */
 #define LAST_SYMBOL_SIZE 4096
+
+void kernel_init(struct kernel *kernel, const struct recording *recording, uint64_t text_address)
+{
+	struct jd_cursor entries = feature_bytes(recording, FEATURE_BUILD_ID);
+
+	*kernel = (struct kernel){ feature_string(recording, FEATURE_OS_RELEASE),
+				   .text_address = text_address };
+	for (struct build_id_entry entry; next_build_id(&entries, &entry);) {
+		if (entry.is_kernel && !strcmp(entry.path, JD_KERNEL_MODULE))
+			kernel->build_id = entry.id;
+	}
+}
 
 static bool is_running(const struct kernel *kernel)
 {
@@ -79,19 +93,14 @@ static void load(struct kernel *kernel)
 /* Among aliases the last one listed wins, as in perf. */
 const char *kernel_symbol(struct kernel *kernel, uint64_t address)
 {
-	size_t low = 0, high;
 
 	if (!kernel->is_loaded)
 		load(kernel);
 	address += kernel->shift;
-	for (high = kernel->symbols.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
 
-		if (kernel->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = jd_count_up_to(kernel->symbols.items, kernel->symbols.count,
+				    sizeof(struct kernel_symbol), address);
+
 	if (!low || (kernel->shift && address >= kernel->core_end) ||
 	    (low == kernel->symbols.count &&
 	     address - kernel->symbols.items[low - 1].address >= LAST_SYMBOL_SIZE))

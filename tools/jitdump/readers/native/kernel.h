@@ -2,7 +2,7 @@
 #ifndef NATIVE_KERNEL_H
 #define NATIVE_KERNEL_H
 
-#include "support/memory.h"
+#include "readers/perfdata/recording.h"
 
 struct kernel_symbol {
 	uint64_t address;
@@ -10,7 +10,7 @@ struct kernel_symbol {
 	uint32_t order;
 };
 
-/* Fill in the first three; the rest is read at the first lookup. */
+/* The symbols are read at the first lookup. */
 struct kernel {
 	const char *release;     /* "" if not recorded */
 	struct jd_span build_id; /* may be empty */
@@ -22,6 +22,8 @@ struct kernel {
 	ARRAY(struct kernel_symbol) symbols;
 	struct jd_buffer names;
 };
+
+void kernel_init(struct kernel *kernel, const struct recording *recording, uint64_t text_address);
 
 /* "" if there is none. A warning tells, once, if this kernel's symbols are not to be had. */
 const char *kernel_symbol(struct kernel *kernel, uint64_t address);

@@ -1,4 +1,5 @@
-#include "readers/native/perf_config.h"
+/* perf's settings, read from its files: running `perf config` would cost more than an injection. */
+#include "readers/native/build_id_cache.h"
 
 #include "support/memory.h"
 

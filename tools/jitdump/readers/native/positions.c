@@ -1,17 +1,9 @@
-#include "readers/native/positions.h"
+/* Source positions and inline frames, from a file's DWARF. */
+#include "readers/native/native.h"
 
-#include "readers/native/scopes.h"
-#include "readers/native/search.h"
 #include "support/messages.h"
 
 #include <dwarf.h>
-
-struct positions {
-	Dwarf *dwarf, *alt_dwarf;
-	struct jd_object *alt;
-	struct scope_index index;
-	struct native_names *names;
-};
 
 /*
  * libdw decompresses every section that it knows as soon as it opens a file, and follows the link
@@ -36,36 +28,42 @@ static Dwarf *begin_dwarf(const struct jd_object *object)
 	return dwarf_begin_elf(object->elf, DWARF_C_READ, NULL);
 }
 
-struct positions *positions_open(const struct jd_object *object, const char *path,
-				 struct native_names *names)
+static void open_dwarf(struct recorded_file *recorded)
 {
-	struct positions *positions = xcalloc(1, sizeof(*positions));
+	const struct jd_object *debug = jd_native_debug_file(&recorded->file);
+	const struct jd_object *object = debug ? debug : recorded->file.object;
+	const char *path = debug ? recorded->debug_path : recorded->file.path;
 
-	positions->names = names;
-	positions->alt = find_alt_file(object, path);
-	positions->dwarf = begin_dwarf(object);
-	if (!positions->dwarf) {
+	recorded->sought_dwarf = true;
+	recorded->alt = find_alt_file(object, path);
+	recorded->dwarf = begin_dwarf(object);
+	if (!recorded->dwarf) {
 		verbose("%s: no lines or inline frames: %s", path, dwarf_errmsg(-1));
-		positions_close(positions);
-		return NULL;
+		return;
 	}
-	if (positions->alt)
-		positions->alt_dwarf = begin_dwarf(positions->alt);
-	if (positions->alt_dwarf)
-		dwarf_setalt(positions->dwarf, positions->alt_dwarf);
-	scope_index_init(&positions->index, positions->dwarf);
-	return positions;
+	if (recorded->alt && (recorded->alt_dwarf = begin_dwarf(recorded->alt)))
+		dwarf_setalt(recorded->dwarf, recorded->alt_dwarf);
+	scope_index_init(&recorded->index, recorded->dwarf);
 }
 
-void positions_close(struct positions *positions)
+static const char *source_path(struct recorded_file *recorded, const char *folder, const char *file)
 {
-	if (!positions)
-		return;
-	scope_index_deinit(&positions->index);
-	dwarf_end(positions->dwarf);
-	dwarf_end(positions->alt_dwarf);
-	jd_object_close(positions->alt);
-	free(positions);
+	if (!file)
+		return "";
+	if (file[0] == '/' || !folder || !folder[0])
+		return file;
+
+	size_t length = strlen(folder);
+
+	/* libdw has already put the unit's folder, which may be relative, before some names. */
+	if (strncmp(file, folder, length) == 0 && file[length] == '/')
+		return file;
+
+	char *joined = xasprintf("%s/%s", folder, file);
+	const char *path = intern(&recorded->source_paths, joined);
+
+	free(joined);
+	return path;
 }
 
 static const char *symbol_of(Dwarf_Die *die)
@@ -88,8 +86,8 @@ static uint64_t number_or(Dwarf_Die *die, unsigned int kind, uint64_t otherwise)
 	return dwarf_formudata(dwarf_attr(die, kind, &attribute), &value) == 0 ? value : otherwise;
 }
 
-static struct native_frame position_of_code(struct positions *positions, struct dwarf_unit *unit,
-					    uint64_t address)
+static struct jd_native_frame position_of_code(struct recorded_file *recorded,
+					       struct dwarf_unit *unit, uint64_t address)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
 	int line = 0, column = 0;
@@ -99,12 +97,12 @@ static struct native_frame position_of_code(struct positions *positions, struct 
 
 	const char *file = dwarf_linesrc(row, NULL, NULL);
 
-	return (struct native_frame){ "", source_path(positions->names, unit->folder, file), line,
-				      column };
+	return (struct jd_native_frame){ "", source_path(recorded, unit->folder, file), line,
+					 column };
 }
 
-static struct native_frame position_of_call(struct positions *positions, struct dwarf_unit *unit,
-					    Dwarf_Die *call)
+static struct jd_native_frame position_of_call(struct recorded_file *recorded,
+					       struct dwarf_unit *unit, Dwarf_Die *call)
 {
 	uint64_t index = number_or(call, DW_AT_call_file, UINT64_MAX);
 	const char *file = NULL;
@@ -113,28 +111,34 @@ static struct native_frame position_of_call(struct positions *positions, struct 
 
 	if (dwarf_getsrcfiles(&unit->die, &files, &count) == 0 && index < count)
 		file = dwarf_filesrc(files, index, NULL, NULL);
-	return (struct native_frame){ "", source_path(positions->names, unit->folder, file),
-				      number_or(call, DW_AT_call_line, 0),
-				      number_or(call, DW_AT_call_column, 0) };
+	return (struct jd_native_frame){ "", source_path(recorded, unit->folder, file),
+					 number_or(call, DW_AT_call_line, 0),
+					 number_or(call, DW_AT_call_column, 0) };
 }
 
-void positions_find(struct positions *positions, uint64_t address, native_frame_array *frames)
+void find_dwarf_frames(struct jd_native_file *file, uint64_t address)
 {
-	struct dwarf_unit *unit = scope_index_unit(&positions->index, address);
+	struct recorded_file *recorded = (struct recorded_file *)file;
+
+	if (!recorded->sought_dwarf)
+		open_dwarf(recorded);
+	address -= recorded->debug_bias;
+
+	struct dwarf_unit *unit = scope_index_unit(&recorded->index, address);
 
 	if (!unit)
 		return;
 
 	const struct jd_range *range = jd_range_map_find(&unit->scopes, address);
-	struct native_frame frame = position_of_code(positions, unit, address);
+	struct jd_native_frame frame = position_of_code(recorded, unit, address);
 
 	for (const struct dwarf_scope *scope = range ? range->value : NULL; scope && scope->caller;
 	     scope = scope->caller) {
 		Dwarf_Die call = scope->die;
 
-		frame.name = function_name(positions->names, symbol_of(&call));
-		*PUSH(*frames) = frame;
-		frame = position_of_call(positions, unit, &call);
+		frame.name = jd_native_demangle(file, symbol_of(&call));
+		jd_put(&file->frames, &frame, sizeof(frame));
+		frame = position_of_call(recorded, unit, &call);
 	}
-	*PUSH(*frames) = frame;
+	jd_put(&file->frames, &frame, sizeof(frame));
 }

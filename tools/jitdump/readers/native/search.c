@@ -1,14 +1,17 @@
-#include "readers/native/search.h"
+/* Finds the files that belong to a mapping, on this machine only, and checks that they do. */
+#include "readers/native/native.h"
 
+#include "analysis/symbols/native_file.h"
 #include "base/cursor.h"
 #include "readers/native/build_id_cache.h"
+#include "readers/perfdata/format.h"
 #include "support/memory.h"
 #include "support/messages.h"
 
 #include <zlib.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
-#define DELETED " (deleted)"
+
 #define RECORDED_ID_SIZE 20
 
 /* A recording cuts a longer id to 20 bytes, and an old one pads a shorter id with zeros. */
@@ -76,8 +79,8 @@ static bool is_recorded_one(const struct jd_object *object, struct jd_span id, u
 
 struct jd_object *find_object(const char *path, struct jd_span build_id, uint16_t elf_machine)
 {
-	bool is_vdso = strcmp(path, "[vdso]") == 0;
-	struct jd_object *object = is_vdso ? jd_object_open_vdso() : jd_object_open(path);
+	bool is_vdso = strcmp(path, JD_VDSO_NAME) == 0;
+	struct jd_object *object = jd_object_open(path);
 	const char *problem = object             ? "it is not the file that was recorded"
 			      : errno == ENOEXEC ? "it is not an ELF file"
 						 : strerror(errno);
@@ -103,22 +106,6 @@ struct jd_object *find_object(const char *path, struct jd_span build_id, uint16_
 static char *beside(const char *root, const char *path, const char *name)
 {
 	return xasprintf("%s%.*s%s", root, (int)(lbasename(path) - path), path, name);
-}
-
-static char *installed_path(struct jd_span id)
-{
-	struct jd_buffer path = { 0 };
-
-	jd_put_text(&path, DEBUG_ROOT "/.build-id/");
-	for (size_t i = 0; i < id.size; i++) {
-		jd_put_hex(&path, id.data[i] >> 4);
-		jd_put_hex(&path, id.data[i] & 0xf);
-		if (i == 0)
-			jd_put_u8(&path, '/');
-	}
-	jd_put_string(&path, ".debug");
-	must(!path.failed);
-	return (char *)path.data;
 }
 
 struct debug_search {
@@ -161,7 +148,7 @@ static void search_by_id(struct debug_search *search, struct jd_span id)
 {
 	char *cached = build_id_cache_find(id);
 
-	consider(search, installed_path(id));
+	consider(search, jd_installed_debug_path(id));
 	if (cached)
 		consider(search, beside("", cached, "debug"));
 	consider(search, cached);
@@ -216,7 +203,7 @@ struct jd_object *find_alt_file(const struct jd_object *debug, const char *path)
 
 	free(real_path);
 	if (!alt)
-		alt = open_with_id(installed_path(id), id);
+		alt = open_with_id(jd_installed_debug_path(id), id);
 	if (!alt)
 		alt = open_with_id(build_id_cache_find(id), id);
 	if (!alt)

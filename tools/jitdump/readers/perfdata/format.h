@@ -9,6 +9,7 @@
 #define PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" */
 #define MAX_EVENT_SIZE UINT16_MAX
 #define FEATURE_COUNT 256
+#define DELETED " (deleted)" /* what the kernel adds to the path of a file that is gone */
 
 struct file_section {
 	uint64_t offset, size;

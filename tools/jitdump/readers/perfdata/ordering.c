@@ -1,6 +1,6 @@
 /*
  * perf writes each CPU's buffer in turn, so a file is a series of runs that are each in order. The
- * survey notes, for every batch of events, the earliest time from there on. Whatever is no later
+ * prescan notes, for every batch of events, the earliest time from there on. Whatever is no later
  * than that can go out, which is exact for every form, with or without FINISHED_ROUND events.
  */
 #include "readers/perfdata/stream.h"
@@ -44,8 +44,8 @@ static size_t share_of_batch(const struct event *event)
 	return sizeof(*event) + jd_align_up(event->bytes.size, sizeof(uint64_t));
 }
 
-static bool survey_file(struct recording *recording, struct data_file *file, event_visitor *visit,
-			void *context)
+static bool prescan_file(struct recording *recording, struct data_file *file, event_visitor *visit,
+			 void *context)
 {
 	struct stream stream;
 	struct event event;
@@ -77,13 +77,13 @@ static bool survey_file(struct recording *recording, struct data_file *file, eve
 	return good;
 }
 
-bool recording_survey(struct recording *recording, event_visitor *visit, void *context)
+bool recording_prescan(struct recording *recording, event_visitor *visit, void *context)
 {
 	FOR_EACH(file, recording->files) {
-		if (!survey_file(recording, file, visit, context))
+		if (!prescan_file(recording, file, visit, context))
 			return false;
 	}
-	recording->is_surveyed = true;
+	recording->is_prescanned = true;
 	return recording->attrs.count ||
 	       fail("%s: offset %#x: it ends before it describes any event; did `perf record` fail?",
 		    recording->name, PIPE_HEADER_SIZE);

@@ -1,5 +1,5 @@
 /*
- * A perf.data in any of its forms: file, pipe, compressed, directory. It is read twice. The survey
+ * A perf.data in any of its forms: file, pipe, compressed, directory. It is read twice. The prescan
  * goes through it in file order and learns how far its times are out of order; the replay then
  * gives the events in time order and holds only as many as that disorder needs.
  *
@@ -16,7 +16,7 @@ struct attr {
 	struct perf_event_attr fields; /* as far as we know them */
 	struct jd_buffer bytes;        /* as recorded, whatever their number */
 	ARRAY(uint64_t) ids;
-	uint64_t sample_count; /* known after the survey */
+	uint64_t sample_count; /* known after the prescan */
 };
 
 struct feature {
@@ -42,7 +42,7 @@ struct recording {
 	ARRAY(struct data_file) files;
 	bool is_pipe;
 	bool may_be_cut; /* perf never finished it, or it came through a pipe */
-	bool is_surveyed;
+	bool is_prescanned;
 };
 
 /* Valid during the visit. */
@@ -63,8 +63,8 @@ typedef bool event_visitor(void *context, const struct event *event);
 bool recording_open(struct recording *recording, const char *path);
 void recording_close(struct recording *recording);
 
-/* In a pipe, attributes and features are events: they are complete only after the survey. */
-bool recording_survey(struct recording *recording, event_visitor *visit, void *context);
+/* In a pipe, attributes and features are events: they are complete only after the prescan. */
+bool recording_prescan(struct recording *recording, event_visitor *visit, void *context);
 bool recording_replay(struct recording *recording, event_visitor *visit, void *context);
 
 bool fail_at_event(const struct event *event, const char *cause);

@@ -73,7 +73,7 @@ static void end_within_event(struct stream *stream, const struct event *event)
 {
 	if (!stream->recording->may_be_cut)
 		stop(stream, event, "an event runs past the end of the data; the file is damaged");
-	else if (!stream->recording->is_surveyed)
+	else if (!stream->recording->is_prescanned)
 		warning("%s: offset %#" PRIx64 ": the last event is cut short, and is left out",
 			stream->file->path, event->offset);
 }
@@ -160,7 +160,7 @@ static bool absorb_tracing_data(struct stream *stream, const struct event *event
 
 	if (body.failed || size > raw->end - raw->next || event->is_inflated)
 		return stop(stream, event, "the tracepoint formats run past the end of the data");
-	if (!stream->recording->is_surveyed)
+	if (!stream->recording->is_prescanned)
 		add_to_feature(stream->recording, FEATURE_TRACING_DATA, raw->bytes + raw->next,
 			       size);
 	raw->next += size;
@@ -198,7 +198,7 @@ static bool absorb_feature(struct stream *stream, const struct event *event)
 /* True if the event is not for the visitor. */
 static bool absorb(struct stream *stream, const struct event *event)
 {
-	bool is_header = stream->recording->is_pipe, is_new = !stream->recording->is_surveyed;
+	bool is_header = stream->recording->is_pipe, is_new = !stream->recording->is_prescanned;
 
 	switch (event->type) {
 	case EVENT_COMPRESSED:

@@ -256,7 +256,6 @@ static bool finish_pipe(struct writer *writer, const struct recording *recording
 bool writer_close(struct writer *writer, const struct recording *recording)
 {
 	write_patches(writer);
-	jd_buffer_deinit(&writer->patched);
 	if (!is_pipe(writer))
 		finish_file(writer, recording);
 	else if (!finish_pipe(writer, recording))

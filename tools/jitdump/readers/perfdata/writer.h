@@ -9,11 +9,12 @@
 #include "support/staging.h"
 
 struct writer {
-	struct staged_file output;
+	struct jd_output_file output;
 	FILE *events; /* the output itself, or a scratch file */
 	uint64_t start, offset;
 	uint64_t round_start;
-	struct jd_buffer patched; /* a stretch of the events that is being changed */
+	struct jd_buffer
+		patched; /* a stretch of the events that is being changed; the owner frees it */
 	uint64_t patched_start;
 };
 

@@ -1,0 +1,80 @@
+// Adds zoom and search to the SVG flame graph. svg.c embeds it, and no text from a profile goes
+// into it. #frames holds a group per box, callers first, with data-start and data-weight. Each
+// group holds a title whose first line is the function's name, a rectangle and a text.
+'use strict';
+
+/** @param {string} id */
+const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
+
+const boxes = [...byId('frames').querySelectorAll('g')].map(group => {
+  const [title, rect, text] = group.children;
+  const name = String(title.textContent).split('\n')[0];
+  const { start, weight } = group.dataset;
+  return { group, rect, text, name, start: Number(start), weight: Number(weight) };
+});
+const root = boxes[0];
+const [left, width, padding, character] =
+  ['left', 'width', 'padding', 'character'].map(key => Number(byId('frames').dataset[key]));
+let pattern = '';
+
+/**
+ * @param {string} name
+ * @param {number} room in columns of text
+ */
+function fit(name, room) {
+  const letters = [...name];
+  let used = 0;
+  const cut = letters.findIndex(c => (used += c < '\u3000' ? 1 : 2) > room - 1);
+  if (cut < 0 || (cut === letters.length - 1 && used <= room)) return name;
+  return room < 3 ? '' : letters.slice(0, cut).join('') + '\u2026';
+}
+
+/** @param {typeof root} to */
+function zoom(to) {
+  for (const box of boxes) {
+    const from = Math.max(box.start - to.start, 0);
+    const end = Math.min(box.start + box.weight - to.start, to.weight);
+    box.group.style.display = end > from ? '' : 'none';
+    if (end <= from) continue;
+    const x = left + width * from / to.weight;
+    const boxWidth = width * (end - from) / to.weight;
+    box.rect.setAttribute('x', String(x));
+    box.rect.setAttribute('width', String(boxWidth > 2 ? boxWidth - 1 : boxWidth));
+    box.text.setAttribute('x', String(x + padding));
+    box.text.textContent = fit(box.name, Math.floor((boxWidth - 2 * padding) / character));
+  }
+  byId('reset').textContent = to === root ? '' : 'Reset zoom';
+}
+
+/** @param {string} text */
+function search(text) {
+  let matched = 0;
+  let countedTo = 0;
+  pattern = text;
+  for (const box of boxes) {
+    const hit = box !== root && box.name.toLowerCase().includes(text.toLowerCase());
+    box.group.style.opacity = hit || !text ? '' : '0.3';
+    if (!hit || box.start < countedTo) continue;
+    matched += box.weight;
+    countedTo = box.start + box.weight;
+  }
+  byId('search').textContent =
+    text ? `Matched ${(100 * matched / (root.weight || 1)).toFixed(1)}%` : 'Search';
+}
+
+const ask = () => search(prompt('Functions whose name contains:', pattern) ?? pattern);
+
+for (const box of boxes) box.group.onclick = () => zoom(box);
+byId('reset').onclick = () => zoom(root);
+byId('search').onclick = ask;
+addEventListener('keydown', event => {
+  if (event.key === '/') {
+    event.preventDefault();
+    ask();
+  } else if (event.key === 'Escape') {
+    zoom(root);
+    search('');
+  }
+});
+byId('frames').classList.add('live');
+search('');

@@ -1,0 +1,207 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2016 # the profiled shells expand their own variables
+# `jitdump record -- RUNTIME PROGRAM`, as installed, with no switch from the user.
+
+# shellcheck source=tests/e2e/support/runtimes.sh
+source "$ROOT/tests/e2e/support/runtimes.sh"
+
+# installed [PROGRAM]...: the product under a prefix with a space, and the test in an empty folder.
+installed() {
+	need_perf
+	need "$@"
+	prefix="$(pwd -P)/my prefix"
+	make -s -C "$ROOT" "BUILD=$BUILD" "PREFIX=$prefix" install
+	PATH=$prefix/bin:$PATH
+	mkdir work
+	cd work || return
+}
+
+# profile ARGUMENTS: of `jitdump record`. Leaves out and err, and removes later what is in /tmp.
+profile() {
+	local pid
+	assert_status 0 jitdump record -e cpu-clock:u "$@"
+	for pid in $(perf script -i perf.data -G -F pid | sort -u); do
+		remove_at_exit "/tmp/perf-$pid.map"
+		remove_at_exit "/tmp/jit-$pid.dump"
+	done
+}
+
+# assert_on_top KEY REGEX: among the rows of JIT code, as a runtime's start-up may outweigh them.
+assert_on_top() {
+	jitdump report --by "$1" >rows
+	awk '/^ *[0-9.]+%/ && !/ (Native|Kernel)$/ && !seen++' rows >top
+	assert_match "$2" top
+}
+
+assert_hot_line() {
+	assert_on_top line "${1/./\\.}:$(marked_line "$1") "
+}
+
+# mock NAME SCRIPT: a program in bin/.
+mock() {
+	mkdir -p bin
+	printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
+	chmod +x "bin/$1"
+}
+
+java_workload() {
+	workload W.java
+	javac -g W.java
+}
+
+test_java() {
+	installed java javac
+	[[ -e $prefix/lib/libjitdump-jvmti.so ]] || skip "the Java agent was not built"
+	java_workload
+	profile -- java W
+	assert_match "java: set JAVA_TOOL_OPTIONS=.*PreserveFramePointer.*$prefix/lib/libjitdump-jvmti" err
+	assert_hot_line W.java
+	jitdump export --format folded >stacks
+	assert_match 'JavaMain.*;Interpreter.*;W\.leafHot' stacks
+}
+
+test_java_without_the_agent_writes_its_own_map() {
+	installed java javac
+	rm -f "$prefix/lib/libjitdump-jvmti.so"
+	java_workload
+	profile -- java -XX:CompileCommand=dontinline,W::leafHot W
+	assert_match 'warning: libjitdump-jvmti\.so is not in' err
+	assert_on_top function 'W\.leafHot'
+}
+
+test_luajit() {
+	need_x86_64
+	installed luajit
+	cp "$ROOT/scripts/demo.lua" w.lua
+	profile -- luajit w.lua
+	assert_hot_line w.lua
+}
+
+test_luajit_keeps_arg_and_the_users_init() {
+	local init
+	installed luajit
+	echo 'print(mine, package.loaded.jitdump.active, arg[-2], arg[-1], arg[0], ...)' >show.lua
+	echo 'mine = 7 -- no line break follows' >init.lua
+	for init in "$(<init.lua)" @init.lua; do
+		LUA_INIT=$init profile -- luajit show.lua one
+		assert_equal "$(<out)" $'7\ttrue\tnil\tluajit\tshow.lua\tone' "with LUA_INIT=$init"
+	done
+}
+
+test_node_leaves_no_litter() {
+	installed node
+	workload w.js
+	profile -- node w.js
+	assert_equal "$(find . -maxdepth 1 -name 'jit-*' -o -name 'isolate-*')" '' litter
+	assert_hot_line w.js
+
+	profile -- node --prof -e 0
+	assert_match '^profiler,' isolate-*.log
+	jitdump inject -i perf.data.old -o old.data 2>err
+	assert_no_match "can't find" err
+	profile -- true
+	assert_equal "$(find perf.data.dumps -name 'jit-*' | wc -l)" 2 'one dump and its link'
+}
+
+test_erlang() {
+	need_x86_64
+	installed erl erlc
+	workload w.erl
+	erlc w.erl
+	profile -- erl -noshell -s w main
+	assert_hot_line w.erl
+}
+
+test_lli() {
+	installed lli clang
+	workload w.c
+	clang -O1 -g -fno-omit-frame-pointer -S -emit-llvm w.c
+	profile -- lli w.ll
+	assert_on_top function ' leaf_hot '
+	[[ ! -e .debug/jit && $(find perf.data.dumps -name 'jit-*.dump') ]]
+}
+
+test_jsc() {
+	installed jsc
+	workload w.js
+	profile -- jsc --maximumInliningDepth=1 w.js
+	assert_on_top function ' leafHot'
+	[[ $(find perf.data.dumps -name 'jit-*.dump') ]]
+}
+
+test_php() {
+	installed php
+	workload w.php
+	profile -- php w.php
+	assert_on_top function ' leaf_hot '
+}
+
+test_php_keeps_the_users_ini() {
+	installed php
+	mkdir ini
+	printf '%s\n' opcache.jit=function precision=5 >ini/mine.ini
+	PHP_INI_SCAN_DIR=:$PWD/ini profile -- php -d opcache.jit_buffer_size=8M -r \
+		'foreach (["precision", "opcache.jit", "opcache.jit_buffer_size"] as $name)
+			echo ini_get($name), " ";'
+	assert_equal "$(<out)" '5 function 8M ' settings
+}
+
+test_a_wrapper_needs_the_runtimes_name_and_is_told_so() {
+	local advice='to name the code of node, use .jitdump record --runtime node .*--perf-prof'
+	installed node
+	workload w.js
+	mock wrapper 'node w.js 400; true'
+	profile -- bin/wrapper
+	assert_match "$advice" err
+	assert_status 0 jitdump report
+	assert_match "$advice" err
+
+	profile -F 2000 --runtime node -q -- bin/wrapper
+	assert_no_match 'to name the code' err
+	assert_hot_line w.js
+}
+
+test_the_users_settings_are_kept() {
+	need_perf
+	NODE_OPTIONS=--no-warnings profile --runtime=node -- printenv NODE_OPTIONS
+	assert_match '--perf-prof .*--no-warnings$' out
+	ERL_AFLAGS='+JPperf map' profile --runtime erlang -- printenv ERL_AFLAGS
+	assert_equal "$(<out)" '+JPperf map' ERL_AFLAGS
+	JSC_jitDumpDirectory=mine profile --runtime jsc -- printenv JSC_{jitDumpDirectory,useJITDump}
+	assert_equal "$(<out)" $'mine\ntrue' "JavaScriptCore's variables"
+	mock lli-14 'echo "$@"'
+	profile -- bin/lli-14 -jit-kind=orc w.ll
+	assert_equal "$(<out)" '-jit-kind=orc w.ll' arguments
+}
+
+test_knows_versions_and_tools_by_name() {
+	local pair
+	need_perf
+	for pair in python3.13:python php8.2:php lli-14:llvm nodejs:node javac:java elixir:erlang; do
+		mock "${pair%:*}" true
+		profile -- "bin/${pair%:*}"
+		assert_match "^jitdump: ${pair#*:}: set " err
+	done
+	mock node-gyp true
+	profile -- bin/node-gyp
+	assert_no_match ': set ' err
+}
+
+test_a_version_that_lacks_the_switch_still_runs() {
+	need_perf
+	mock node 'case $NODE_OPTIONS in *native-stack*) exit 9 ;; esac; echo "ran: $NODE_OPTIONS"'
+	profile -- bin/node
+	assert_equal "$(<out)" 'ran: --perf-prof' output
+	assert_match 'bin/node does not accept --interpreted-frames-native-stack' err
+}
+
+test_none_and_wrong_usage() {
+	need_perf
+	mock node 'echo "${NODE_OPTIONS-unset}"'
+	profile --runtime none -- bin/node
+	assert_equal "$(<out)" unset NODE_OPTIONS
+	assert_status 2 jitdump record --runtime cobol -- true
+	assert_match "does not know 'cobol'" err
+	assert_status 2 jitdump record --runtime node -p $$
+	assert_match 'cannot change a running process: .*--perf-prof' err
+}

@@ -1,0 +1,17 @@
+// For `make lint`, which finds these packages where scripts/deps has put them.
+const css = require('@eslint/css').default;
+const js = require('@eslint/js');
+const globals = require('globals');
+
+module.exports = [
+  { files: ['**/*.js'], ...js.configs.recommended },
+  {
+    files: ['libjitdump/**/*.js'],
+    languageOptions: { sourceType: 'script', globals: globals.browser },
+  },
+  {
+    files: ['tests/**/*.js'],
+    languageOptions: { sourceType: 'commonjs', globals: { ...globals.node, gc: 'readonly' } },
+  },
+  { files: ['**/*.css'], language: 'css/css', ...css.configs.recommended },
+];

@@ -1,0 +1,108 @@
+/* Tidies up after a runtime that writes its files to the working folder, whatever we set. */
+#include "commands/record/dump_folder.h"
+
+#include "commands/record/launch.h"
+#include "commands/record/switches.h"
+#include "format/records.h"
+#include "replay/prescan.h"
+#include "support/messages.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_dump_of(const struct runtime *runtime, const char *path)
+{
+	struct jd_dump_header header;
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	bool is_whole = read(fd, &header, sizeof(header)) == sizeof(header);
+
+	close(fd);
+	return is_whole && runtime_that_wrote(&header, NULL) == runtime;
+}
+
+static bool is_unwanted_log(const char *path, const char *const *starts)
+{
+	FILE *log = fopen(path, "re");
+	bool is_unwanted = log;
+	char line[256];
+
+	while (is_unwanted && fgets(line, sizeof(line), log)) {
+		is_unwanted = false;
+		for (size_t i = 0; starts[i]; i++)
+			is_unwanted |= strncmp(line, starts[i], strlen(starts[i])) == 0;
+	}
+	if (log)
+		fclose(log);
+	return is_unwanted;
+}
+
+/* Across file systems a move is a copy, which would lose what a live process goes on to write. */
+static bool move_file(char *path, const struct dump_folder *folder, pid_t writer)
+{
+	char *target = xasprintf("%s/%s", folder->path, basename(path));
+	bool moved = rename(path, target) == 0;
+
+	if (!moved && errno == EXDEV && kill(writer, 0) != 0) {
+		struct launch move = { 0 };
+
+		LAUNCH_ADD(&move, "mv", path, target);
+		moved = launch_run(&move);
+		launch_deinit(&move);
+	}
+	free(target);
+	return moved;
+}
+
+static void gather_logs(const struct stray_files *files, const struct dump_folder *folder,
+			const struct dump_mapping *mapped)
+{
+	char *place = xstrndup(mapped->path, basename(mapped->path) - mapped->path);
+	char *pid = xasprintf("%u", pid_in_dump_name(mapped->path));
+	char *pattern = fill_in(files->log_pattern, pid);
+	DIR *listing = opendir(place);
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (fnmatch(pattern, entry->d_name, 0) != 0)
+			continue;
+
+		char *path = xasprintf("%s%s", place, entry->d_name);
+		struct stat status;
+
+		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+		    is_unwanted_log(path, files->log_starts))
+			move_file(path, folder, mapped->pid);
+		free(path);
+	}
+	if (listing)
+		closedir(listing);
+	free(pattern);
+	free(pid);
+	free(place);
+}
+
+void gather_stray_files(const struct runtime *runtime, const struct dump_folder *folder,
+			const char *recording_path)
+{
+	struct recording recording = { 0 };
+	struct prescan prescan = { 0 };
+
+	if (recording_open(&recording, recording_path) && prescan_recording(&prescan, &recording)) {
+		FOR_EACH(mapped, prescan.dump_mappings) {
+			if (!is_dump_of(runtime, mapped->path))
+				continue;
+			if (move_file(mapped->path, folder, mapped->pid))
+				dump_folder_link(folder, basename(mapped->path));
+			gather_logs(runtime->stray_files, folder, mapped);
+		}
+	}
+	prescan_deinit(&prescan);
+	recording_close(&recording);
+}

@@ -1,0 +1,24 @@
+/* JavaScriptCore. */
+#include "runtimes/runtimes.h"
+
+/* "DFG: name#hash:[addresses and flags]" */
+static bool split_javascriptcore(struct symbol_parts *parts)
+{
+	if (!take_tier(parts))
+		return false;
+
+	const char *details = find_text(parts->name, ":[");
+
+	if (details)
+		parts->name.end = details;
+	return true;
+}
+
+const struct runtime jsc_runtime = {
+	.name = "jsc",
+	.programs = LIST("jsc"),
+	.switches = SWITCHES(VARIABLE("JSC_useJITDump", "true"),
+			     VARIABLE("JSC_jitDumpDirectory", "%s")),
+	.advice = "set JSC_useJITDump=true",
+	.spellings = SPELLINGS({ "JSC-", "", "", split_javascriptcore }),
+};

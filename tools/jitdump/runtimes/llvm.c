@@ -1,0 +1,21 @@
+/* LLVM's JITs, as lli and Julia use them. */
+#include "runtimes/runtimes.h"
+
+static bool wrote(const struct jd_dump_header *header, const struct jd_load_record *load)
+{
+	(void)header;
+	return load && !load->vma;
+}
+
+const struct runtime llvm_runtime = {
+	.name = "llvm",
+	.programs = LIST("lli"),
+	.others = LIST("julia"),
+	/* lli tells perf only of what MCJIT compiles. ENABLE_JITPROFILING is Julia's. */
+	.switches = SWITCHES(VARIABLE("JITDUMPDIR", "%s"), VARIABLE("ENABLE_JITPROFILING", "1"),
+			     { ROUTE_ARGUMENT, NULL, "--jit-kind=mcjit", "-jit-kind",
+			       .probe = LIST("--version") }),
+	.advice = "start lli with --jit-kind=mcjit, or julia with ENABLE_JITPROFILING=1",
+	.wrote = wrote,
+	.shifts_lines = true,
+};

@@ -1,0 +1,130 @@
+/* node, and the V8 in it. */
+#include "runtimes/runtimes.h"
+
+#define HEADER_PAD 0xdeadbeefu
+
+#define NODE_OPTION(name)                                                            \
+	{                                                                            \
+		ROUTE_OPTIONS, "NODE_OPTIONS", "--" name, .probe = LIST("--version") \
+	}
+
+/* Both a name ("get size") and a path may hold spaces. */
+static const char *find_space_before_script(struct text text)
+{
+	static const char *const starts[] = { " file://", " node:", " http://", " https://", " /" };
+
+	if (length_of(text) && *text.start == ' ')
+		return text.start;
+	for (size_t i = 0; i < JD_COUNT(starts); i++) {
+		const char *space = find_text(text, starts[i]);
+
+		if (space)
+			return space;
+	}
+	return memrchr(text.start, ' ', length_of(text));
+}
+
+/* "o" marks on-stack replacement, and "'" code that is specialised for one context. */
+static void take_tier_mark(struct symbol_parts *parts)
+{
+	static const struct {
+		const char *mark, *tier;
+	} marks[] = {
+		{ "~", "Interpreter" }, { "^", "Baseline" },  { "+", "Maglev" },
+		{ "o+", "Maglev" },     { "*", "Optimized" }, { "o*", "Optimized" },
+	};
+
+	for (size_t i = 0; i < JD_COUNT(marks); i++) {
+		if (take_prefix(&parts->name, marks[i].mark)) {
+			take_prefix(&parts->name, "'");
+			parts->tier = text_of(marks[i].tier);
+			return;
+		}
+	}
+}
+
+/* "*name script:line:column" */
+static bool split_v8(struct symbol_parts *parts)
+{
+	struct text *name = &parts->name;
+
+	take_tier_mark(parts);
+
+	const char *space = find_space_before_script(*name);
+
+	if (!space)
+		return true;
+
+	struct text script = { space + 1, name->end };
+
+	if (take_position(&script, parts) || space == name->start) {
+		parts->file = script;
+		name->end = space;
+	}
+	return true;
+}
+
+/* "name-index" */
+static bool split_wasm(struct symbol_parts *parts)
+{
+	uint32_t index;
+
+	take_last_number(&parts->name, '-', &index);
+	return true;
+}
+
+extern const struct runtime node_runtime;
+
+/* A regular expression may hold line breaks, and so may a name. A script's position ends both. */
+static bool symbol_may_continue(struct text symbol)
+{
+	struct symbol_parts ignored;
+
+	if (take_prefix(&symbol, "RegExp:"))
+		return true;
+	for (const struct spelling *spelling = node_runtime.spellings; spelling->prefix;
+	     spelling++) {
+		if (spelling->split == split_v8 && take_prefix(&symbol, spelling->prefix))
+			return !take_position(&symbol, &ignored);
+	}
+	return false;
+}
+
+static bool wrote(const struct jd_dump_header *header, const struct jd_load_record *load)
+{
+	(void)load;
+	return header->pad == HEADER_PAD;
+}
+
+/*
+ * No setting that reaches a wrapper's children says where the dump goes. --perf-prof also turns on
+ * V8's log, of which there is one for each thread that runs JavaScript.
+ */
+static const struct stray_files stray_files = {
+	.unless_option = "--perf-prof-path",
+	.log_pattern = "isolate-0x*-%s-v8.log",
+	.log_starts = LIST("v8-", "new,", "delete,", "heap-"),
+};
+
+const struct runtime node_runtime = {
+	.name = "node",
+	.programs = LIST("node", "nodejs"),
+	.switches =
+		SWITCHES(NODE_OPTION("perf-prof"), NODE_OPTION("interpreted-frames-native-stack")),
+	.advice = "start it with --perf-prof",
+	.spellings = SPELLINGS({ "JS:", "-liftoff", "Liftoff", split_wasm },
+			       { "JS:", "-turbofan", "TurboFan", split_wasm },
+			       { "Function:", "-liftoff", "Liftoff", split_wasm },
+			       { "Function:", "-turbofan", "TurboFan", split_wasm },
+			       { "JS:", "", "", split_v8 }, { "LazyCompile:", "", "", split_v8 },
+			       { "Function:", "", "", split_v8 }, { "Script:", "", "", split_v8 },
+			       { "Eval:", "", "", split_v8 },
+			       { "InterpretedFunction:", "", "Interpreter", split_v8 },
+			       { "Builtin:", "", "Builtin", NULL },
+			       { "BytecodeHandler:", "", "BytecodeHandler", NULL },
+			       { "RegExp:", "", "RegExp", NULL }, { "Stub:", "", "Stub", NULL }),
+	.symbol_may_continue = symbol_may_continue,
+	.wrote = wrote,
+	.shifts_lines = true,
+	.stray_files = &stray_files,
+};

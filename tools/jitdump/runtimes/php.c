@@ -1,0 +1,39 @@
+/* PHP, with OPcache's JIT. */
+#include "runtimes/runtimes.h"
+
+#define PHP_SETTING(line)                                                  \
+	{                                                                  \
+		ROUTE_PHP_INI, "PHP_INI_SCAN_DIR", .text = "opcache." line \
+	}
+
+/* Our file is read after the user's, so it must be silent on what those have turned on. */
+#define PHP_DEFAULT(name, value)                                                                 \
+	{                                                                                        \
+		ROUTE_PHP_INI, "PHP_INI_SCAN_DIR", "opcache." name "=" value,                    \
+			.probe = LIST("-r", "exit((int)!in_array((string)ini_get('opcache." name \
+					    "'), ['', '0', 'off', 'disable'], true));")          \
+	}
+
+/* "number$name$line". The line is where the trace starts, not where the function does. */
+static bool split_php_trace(struct symbol_parts *parts)
+{
+	const char *dollar = find_text(parts->name, "$");
+	uint32_t line;
+
+	if (!dollar)
+		return false;
+	parts->name.start = dollar + 1;
+	return take_last_number(&parts->name, '$', &line);
+}
+
+const struct runtime php_runtime = {
+	.name = "php",
+	.programs = LIST("php"),
+	.others = LIST("php-cgi", "php-fpm"),
+	.switches = SWITCHES(PHP_SETTING("enable_cli=1"), PHP_SETTING("file_update_protection=0"),
+			     PHP_DEFAULT("jit", "tracing"), PHP_DEFAULT("jit_buffer_size", "64M"),
+			     PHP_DEFAULT("jit_debug", "0x30")),
+	.advice = "start it with -d opcache.jit_debug=0x30",
+	.spellings = SPELLINGS({ "TRACE-", "", "Trace", split_php_trace },
+			       { "JIT$$", "", "", NULL }, { "JIT$", "", "", NULL }),
+};

@@ -1,8 +1,0 @@
-#include "support/memory.h"
-
-#include "support/messages.h"
-
-void out_of_memory(void)
-{
-	die("out of memory");
-}
