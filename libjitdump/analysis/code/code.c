@@ -32,29 +32,26 @@ bool jd_code_add_inlinee(struct jd_code *code, struct jd_code_inlinee inlinee)
 
 bool jd_code_add_line(struct jd_code *code, struct jd_code_line line)
 {
-	const struct jd_code_line *last =
-		code->line_count ? &code->lines[code->line_count - 1] : NULL;
+	uint32_t count = code->line_count, last = count ? code->lines[count - 1].offset : 0;
 
-	if ((last && line.offset < last->offset) || line.frame > code->inlinee_count)
+	if (line.offset < last || line.frame > code->inlinee_count)
 		return false;
-	if (line.offset >= code->size)
-		return true;
-	if (!last || line.offset > last->offset)
-		code->line_count++;
-	code->lines[code->line_count - 1] = line;
+	if (line.offset < code->size) {
+		code->line_count += !count || line.offset > last;
+		code->lines[code->line_count - 1] = line;
+	}
 	return true;
 }
 
 bool jd_code_add_op(struct jd_code *code, struct jd_code_op op)
 {
-	const struct jd_code_op *last = code->op_count ? &code->ops[code->op_count - 1] : NULL;
+	uint32_t count = code->op_count, last = count ? code->ops[count - 1].offset : 0;
 
-	if (last && op.offset < last->offset)
+	if (op.offset < last)
 		return false;
-	if (op.offset >= code->size)
-		return true;
-	if (!last || op.offset > last->offset)
-		code->op_count++;
-	code->ops[code->op_count - 1] = op;
+	if (op.offset < code->size) {
+		code->op_count += !count || op.offset > last;
+		code->ops[code->op_count - 1] = op;
+	}
 	return true;
 }

@@ -3,7 +3,6 @@
 #define SUPPORT_OPTIONS_H
 
 #include "support/memory.h"
-#include "support/messages.h"
 
 #include <getopt.h>
 
