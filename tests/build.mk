@@ -18,6 +18,7 @@ CHECK_LIBS = $(shell $(PKG_CONFIG) --libs check)
 
 LIBS_out_of_memory_test := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
 LIBS_made_profile := -lz
+$(BUILD)/obj/tests/e2e/programs/odd_jit.o: OBJECT_FLAGS := -fno-omit-frame-pointer
 LIBS_summariser_test := -Wl,--wrap=calloc,--wrap=realloc
 
 $(BUILD)/lib/libunit.a: $(call objects,$(UNIT_SUPPORT))

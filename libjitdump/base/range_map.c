@@ -49,8 +49,27 @@ static struct jd_range_leaf *add_leaf(struct jd_range_map *map, size_t slot)
 	memmove(&map->slots[slot + 1], &map->slots[slot],
 		(map->count++ - slot) * sizeof(*map->slots));
 	map->slots[slot].leaf = leaf;
-	leaf->count = 0;
+	leaf->count = leaf->sharers = 0;
 	return leaf;
+}
+
+/* A change at a slot may also move ranges to or from its neighbours. */
+static bool stop_sharing(struct jd_range_map *map, size_t slot)
+{
+	for (size_t i = slot ? slot - 1 : 0; i < jd_min(slot + 2, map->count); i++) {
+		struct jd_range_leaf *shared = map->slots[i].leaf, *own;
+
+		if (!shared->sharers)
+			continue;
+		if (!(own = malloc(sizeof(*own))))
+			return false;
+		shared->sharers--;
+		map->slots[i].leaf = memcpy(own, shared, sizeof(*own));
+		own->sharers = 0;
+		for (size_t j = 0; j < own->count; j++)
+			count_reference(map, own->ranges[j].value, 1);
+	}
+	return true;
 }
 
 static void remove_leaf(struct jd_range_map *map, size_t slot)
@@ -97,7 +116,7 @@ static int insert(struct jd_range_map *map, struct jd_range range)
 {
 	struct jd_range_position at = jd_range_map_seek(map, range.start);
 
-	if (!make_room(map, &at))
+	if ((map->is_shared && !stop_sharing(map, at.slot)) || !make_room(map, &at))
 		return -ENOMEM;
 
 	struct jd_range_leaf *leaf = map->slots[at.slot].leaf;
@@ -147,14 +166,15 @@ int jd_range_map_erase(struct jd_range_map *map, uint64_t start, uint64_t end)
 	for (;;) {
 		struct jd_range_position at = jd_range_map_seek(map, start);
 
-		if (at.slot == map->count)
+		if (at.slot == map->count ||
+		    map->slots[at.slot].leaf->ranges[at.index].start >= end)
 			return 0;
+		if (map->is_shared && !stop_sharing(map, at.slot))
+			return -ENOMEM;
 
 		struct jd_range *range = &map->slots[at.slot].leaf->ranges[at.index];
 		struct jd_range tail = { end, range->end, range->value };
 
-		if (range->start >= end)
-			return 0;
 		if (range->start < start) {
 			range->end = start;
 			update_end(&map->slots[at.slot]);
@@ -180,11 +200,31 @@ int jd_range_map_set(struct jd_range_map *map, uint64_t start, uint64_t end, voi
 	return error;
 }
 
+int jd_range_map_share(struct jd_range_map *map, struct jd_range_map *original)
+{
+	size_t size = original->count * sizeof(*map->slots);
+
+	if (!size)
+		return 0;
+	if (!(map->slots = malloc(size)))
+		return -ENOMEM;
+	memcpy(map->slots, original->slots, size);
+	map->count = map->capacity = original->count;
+	map->is_shared = original->is_shared = true;
+	for (size_t slot = 0; slot < map->count; slot++)
+		map->slots[slot].leaf->sharers++;
+	return 0;
+}
+
 void jd_range_map_clear(struct jd_range_map *map)
 {
 	for (size_t slot = 0; slot < map->count; slot++) {
 		struct jd_range_leaf *leaf = map->slots[slot].leaf;
 
+		if (leaf->sharers) {
+			leaf->sharers--;
+			continue;
+		}
 		for (size_t i = 0; i < leaf->count; i++)
 			count_reference(map, leaf->ranges[i].value, -1);
 		free(leaf);

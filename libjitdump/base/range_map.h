@@ -18,7 +18,8 @@ struct jd_range {
 };
 
 struct jd_range_leaf {
-	size_t count; /* never 0 */
+	uint32_t count;   /* never 0 */
+	uint32_t sharers; /* how many other maps hold this leaf too */
 	struct jd_range ranges[JD_RANGES_PER_LEAF];
 };
 
@@ -31,6 +32,7 @@ struct jd_range_map {
 	struct jd_range_slot *slots;
 	size_t count, capacity;
 	struct jd_range_leaf *spare; /* a list through their first values */
+	bool is_shared;              /* some leaves may be */
 	/* Optional: told of each range that starts (+1) or stops (-1) referring to a value. */
 	void (*count_reference)(void *value, int change);
 };
@@ -53,6 +55,12 @@ const struct jd_range *jd_range_map_find(const struct jd_range_map *map, uint64_
  */
 int jd_range_map_set(struct jd_range_map *map, uint64_t start, uint64_t end, void *value);
 int jd_range_map_erase(struct jd_range_map *map, uint64_t start, uint64_t end);
+
+/*
+ * Makes an empty map equal to another. The two share their leaves until one of them changes, so
+ * that forked processes cost little. A map that has failed to change after this is not to be used.
+ */
+int jd_range_map_share(struct jd_range_map *map, struct jd_range_map *original);
 
 /* Frees everything, and leaves an empty map. */
 void jd_range_map_clear(struct jd_range_map *map);

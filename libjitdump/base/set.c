@@ -106,6 +106,12 @@ uint32_t jd_set_add(struct jd_set *set, const void *key)
 	return id == JD_NONE ? append(set, hash, key) : id;
 }
 
+void jd_set_freeze(struct jd_set *set)
+{
+	free(set->slots);
+	set->slots = NULL;
+}
+
 void jd_set_deinit(struct jd_set *set)
 {
 	free(set->slots);

@@ -22,6 +22,9 @@ uint32_t jd_set_add(struct jd_set *set, const void *key);
 uint32_t jd_set_find(const struct jd_set *set, const void *key);
 void jd_set_deinit(struct jd_set *set);
 
+/* Frees what only adding and finding need. The items stay. */
+void jd_set_freeze(struct jd_set *set);
+
 /* Valid until the next add. */
 static inline void *jd_set_item(const struct jd_set *set, uint32_t id)
 {

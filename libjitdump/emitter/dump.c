@@ -6,6 +6,7 @@
 #include "emitter/records.h"
 #include "format/records.h"
 
+#include <stddef.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -75,22 +76,34 @@ static int create_file(struct jd_dump *dump)
 	return error;
 }
 
+/*
+ * Stock perf 7.2 unwinds through the files that it makes beside a dump only if their paths begin
+ * with /tmp/jitted-. So that is the folder's real name there, and its usual name is a link.
+ */
 static int create(struct jd_dump *dump)
 {
-	char *path = dump->file.path;
+	char *path = dump->file.path, link[64];
 	char *folder_end = stpcpy(path, dump->settings->dir);
+	bool needs_link = !dump->settings->flat && !strcmp(path, "/tmp");
 
 	dump->pid = getpid();
 	dump->is_flat = dump->settings->flat;
 	if (!dump->is_flat) {
-		folder_end += sprintf(folder_end, "/jitdump-%u.XXXXXX", dump->pid);
+		folder_end += sprintf(folder_end, "/%s-%u.XXXXXX",
+				      needs_link ? "jitted" : "jitdump", dump->pid);
 		if (!mkdtemp(path))
 			return -errno;
+	}
+	if (needs_link) {
+		snprintf(link, sizeof(link), "/tmp/jitdump%.32s", strrchr(path, '-'));
+		needs_link = symlink(path + strlen("/tmp/"), link) == 0;
 	}
 	sprintf(folder_end, "/jit-%u.dump", dump->pid);
 
 	int error = create_file(dump);
 
+	if (error && needs_link)
+		unlink(link);
 	if (error && !dump->is_flat) {
 		*folder_end = '\0';
 		rmdir(path);
@@ -112,6 +125,33 @@ static bool is_where_settings_say(const struct jd_dump *dump)
 	       memcmp(dump->settings->dir, path, length) == 0;
 }
 
+/* Overwriting the header needs no new room on the disk. */
+static void tell_stop_in_header(struct jd_dump *dump, int error)
+{
+	uint32_t pad = error ? JD_PAD_STOPPED | -error : 0;
+	struct jd_signal_guard guard;
+
+	dump->unwritten_stop = error;
+	jd_signal_guard_begin(&guard);
+	if (jd_file_check(&dump->file) == 0 &&
+	    pwrite(dump->file.fd, &pad, sizeof(pad), offsetof(struct jd_dump_header, pad)) < 0)
+		dump->file.is_stale = true;
+	jd_signal_guard_end(&guard);
+}
+
+/* The dump goes on, so its gap needs a record at the time when it began. */
+static int write_late_stop(struct jd_dump *dump)
+{
+	uint64_t now = dump->now;
+	int error = dump->unwritten_stop;
+
+	tell_stop_in_header(dump, 0);
+	dump->now = 0;
+	jd_dump_write_stop(dump, error);
+	dump->now = now;
+	return dump->unwritten_stop;
+}
+
 int jd_dump_open(struct jd_dump *dump, const struct jd_settings *settings)
 {
 	dump->settings = settings;
@@ -119,7 +159,7 @@ int jd_dump_open(struct jd_dump *dump, const struct jd_settings *settings)
 	dump->listing_error = 0;
 	dump->window.is_unusable = false;
 	if (dump->marker && is_where_settings_say(dump) && jd_file_check(&dump->file) == 0)
-		return 0;
+		return dump->unwritten_stop ? write_late_stop(dump) : 0;
 	/* An earlier dump's marker stays mapped, for a later `perf record -p`. */
 	jd_dump_close(dump);
 	jd_dump_forget(dump);
@@ -141,6 +181,7 @@ void jd_dump_forget(struct jd_dump *dump)
 	dump->window = (struct jd_window){ 0 };
 	dump->marker = NULL;
 	dump->has_listing = false;
+	dump->unwritten_stop = 0;
 	dump->listing_lines = 0;
 }
 
@@ -244,12 +285,13 @@ int jd_dump_write_removal(struct jd_dump *dump, uint64_t address, uint64_t size)
 
 void jd_dump_write_stop(struct jd_dump *dump, int error)
 {
-	if (!dump->marker)
+	if (!dump->marker || dump->unwritten_stop)
 		return;
 
 	struct jd_stamp stamp = next_stamp(dump);
 
 	jd_buffer_reset(&dump->scratch);
 	jd_put_note_record(&dump->scratch, &stamp, 0, JD_SECTION_STOP, -error);
-	append(dump, (struct jd_span){ 0 }, false, 0);
+	if (append(dump, (struct jd_span){ 0 }, false, 0))
+		tell_stop_in_header(dump, error);
 }

@@ -18,6 +18,7 @@ struct jd_dump {
 	int listing_error;
 	uint64_t now; /* CLOCK_MONOTONIC, set by the caller for what it is about to write */
 	uint64_t last_time, last_index;
+	int unwritten_stop; /* the error of a stop that is told only in the header */
 };
 
 /* Goes on with the same file if the settings, which must outlive it, still name its folder. */

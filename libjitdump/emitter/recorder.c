@@ -42,6 +42,10 @@ static struct jd_buffer map_line;
 static struct jd_dump dump;
 static uint64_t last_write_time;
 static const struct jd_observer *observer;
+/* In a forked child: its parent's dump has the live code, and the blobs up to this index are only
+ * there. */
+static bool parent_has_dump;
+static uint64_t last_inherited_index;
 
 /* Both take the result of a write, and stop the output if it failed. */
 static void after_map_write(int error)
@@ -118,14 +122,25 @@ static void open_map(void)
 	}
 }
 
+static bool wants_replay(void)
+{
+	const char *setting = secure_getenv("JITDUMP_REPLAY");
+
+	return !parent_has_dump || !setting || strcmp(setting, "0") != 0;
+}
+
 static void open_dump(void)
 {
 	struct jd_load load;
+	bool replays = wants_replay();
+
+	parent_has_dump = false;
+	last_inherited_index = replays ? 0 : dump.last_index;
 
 	dump_output = (struct output){ .state = OPEN };
 	after_dump_write(jd_dump_open(&dump, &settings));
 	jd_for_each_range(range, &live_code) {
-		if (dump_output.state != OPEN)
+		if (dump_output.state != OPEN || !replays)
 			break;
 		describe(range, &load);
 		write_load_to_dump(&load, range->value);
@@ -179,6 +194,7 @@ void jd_recorder_configure(const struct jd_settings *next)
 		jd_file_close(&map);
 	if (dump_output.state != OPEN)
 		jd_dump_close(&dump);
+	parent_has_dump &= next->dump;
 	jd_recorder_trim();
 	settings = *next;
 	map.max_size = dump.file.max_size = dump.listing.max_size = settings.max_size;
@@ -205,6 +221,7 @@ int jd_recorder_observe(const struct jd_observer *new_observer)
 
 void jd_recorder_forked(void)
 {
+	parent_has_dump |= dump_output.state == OPEN;
 	jd_file_close(&map);
 	jd_dump_forget(&dump);
 	want(&map_output, settings.map, false);
@@ -281,15 +298,21 @@ int jd_recorder_move(uint64_t from, uint64_t to)
 
 	if (moved.end < to)
 		return end_writes(-EINVAL);
+	/* A move record can only name a load of its own dump. */
+	bool is_inherited = last_inherited_index && blob->index <= last_inherited_index;
+
 	if (dump_output.state == OPEN)
-		after_dump_write(jd_dump_write_move(&dump, blob, to, size));
+		after_dump_write(is_inherited ? jd_dump_write_removal(&dump, from, size)
+					      : jd_dump_write_move(&dump, blob, to, size));
 	blob->address = to;
 	/* The gap after the code was a promise about the old place. */
 	blob->slack = 0;
-	if (map_output.state == OPEN) {
+	if (is_inherited || map_output.state == OPEN)
 		describe(&moved, &load);
+	if (is_inherited && dump_output.state == OPEN)
+		write_load_to_dump(&load, blob);
+	if (map_output.state == OPEN)
 		after_map_write(jd_map_write(&map, &load, &map_line));
-	}
 
 	/* The new place first, so that the blob stays referred to. Then what is left of the old. */
 	int error = jd_range_map_set(&live_code, moved.start, moved.end, blob);

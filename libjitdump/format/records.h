@@ -14,6 +14,10 @@
 
 #define JD_MAX_CODE_SIZE ((1u << 30) - 1)
 
+/* In a header's pad, plus an errno: the dump stopped, and had no room for a record to say so. */
+#define JD_PAD_STOPPED 0x4a530000u
+#define JD_PAD_ERRNO_MASK 0xffffu
+
 struct jd_dump_header {
 	uint32_t magic, version, size, elf_machine, pad, pid;
 	uint64_t timestamp, flags;

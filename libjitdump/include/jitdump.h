@@ -27,7 +27,7 @@
 extern "C" {
 #endif
 
-#define JITDUMP_VERSION "1.0.0"
+#define JITDUMP_VERSION "1.1.0"
 
 /*
  * Returns the set of things worth computing now; 0 when off. The first call

@@ -1,160 +1,133 @@
 #include "analysis/profile/call_tree.h"
 
-struct call_key {
-	uint32_t parent, function, tier;
+#include "analysis/profile/branches.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* One of the stacks that a call merges. */
+struct member {
+	uint64_t call; /* the function and the tier */
+	uint32_t stack;
 };
 
-/* A node before it has its place in the tree. Its parent has a lower id. */
-struct call {
-	struct call_key key;
-	bool is_physical;
-	uint32_t descendants;
-	uint32_t place;
-	uint64_t self_samples, self_weight, total_samples, total_weight;
+struct pending_call {
+	struct jd_call call;
+	size_t first, end; /* its members */
+	size_t all_end;    /* past the members of it and its siblings */
 };
 
-struct merger {
+struct traversal {
 	const struct jd_profile *profile;
 	enum jd_call_order order;
-	struct jd_set calls;
+	struct jd_branch *branches;
+	struct jd_buffer members;
+	struct jd_buffer pending; /* the call to visit next is the last */
 };
 
-static struct call *call_at(const struct merger *merger, uint32_t id)
+static struct member *member_at(const struct traversal *traversal, size_t index)
 {
-	return jd_set_item(&merger->calls, id);
+	return (struct member *)traversal->members.data + index;
 }
 
-static bool merge_stack(struct merger *merger, uint32_t id, uint32_t *call_of_stack)
+static const struct jd_profile_frame *frame_of(const struct jd_profile *profile, uint32_t stack)
 {
-	const struct jd_profile_stack *stack = jd_profile_stack(merger->profile, id);
-	const struct jd_profile_frame *frame = jd_profile_frame(merger->profile, stack->key.frame);
-	struct call_key key = { stack->key.prefix == JD_NONE ? 0 : call_of_stack[stack->key.prefix],
-				frame->function, frame->tier };
-	struct call *call;
-
-	call_of_stack[id] = jd_set_add(&merger->calls, &key);
-	if (call_of_stack[id] == JD_NONE)
-		return false;
-	call = call_at(merger, call_of_stack[id]);
-	call->is_physical |= !frame->inline_depth;
-	call->total_samples = call->self_samples += stack->samples;
-	call->total_weight = call->self_weight += stack->weight;
-	return true;
+	return jd_profile_frame(profile, jd_profile_stack(profile, stack)->key.frame);
 }
 
-static bool merge_stacks(struct merger *merger)
+static void add_callees_of(struct traversal *traversal, uint32_t stack)
 {
-	static const struct call_key root = { JD_NONE, JD_NONE, JD_NONE };
-	uint32_t count = merger->profile->stacks.count;
-	uint32_t *call_of_stack = calloc((size_t)count + 1, sizeof(*call_of_stack));
-	bool ok = call_of_stack && jd_set_add(&merger->calls, &root) != JD_NONE;
+	const struct jd_branch *branches = traversal->branches;
 
-	for (uint32_t id = 0; ok && id < count; id++)
-		ok = merge_stack(merger, id, call_of_stack);
-	free(call_of_stack);
-	return ok;
-}
+	for (uint32_t id = branches[stack].first_callee; id != JD_NONE;
+	     id = branches[id].next_sibling) {
+		const struct jd_profile_frame *frame = frame_of(traversal->profile, id);
+		struct member member = { (uint64_t)frame->function << 32 | frame->tier, id };
 
-static void add_up_totals(struct merger *merger)
-{
-	for (uint32_t id = merger->calls.count - 1; id; id--) {
-		const struct call *call = call_at(merger, id);
-		struct call *parent = call_at(merger, call->key.parent);
-
-		if (!call->total_samples)
-			continue;
-		parent->total_samples += call->total_samples;
-		parent->total_weight += call->total_weight;
-		parent->descendants += call->descendants + 1;
+		if (branches[id].samples)
+			jd_put(&traversal->members, &member, sizeof(member));
 	}
 }
 
+/* Backwards, as the last is visited first. */
 static int compare_calls(const void *left, const void *right, void *context)
 {
-	const struct merger *merger = context;
-	const struct jd_profile *profile = merger->profile;
-	const struct call *a = call_at(merger, *(const uint32_t *)left);
-	const struct call *b = call_at(merger, *(const uint32_t *)right);
-	int order = jd_compare(a->key.parent, b->key.parent);
+	const struct traversal *traversal = context;
+	const struct jd_profile *profile = traversal->profile;
+	const struct jd_call *a = right, *b = left;
+	int order = traversal->order == JD_CALLS_BY_WEIGHT
+			    ? jd_compare(b->total.weight, a->total.weight)
+			    : 0;
 
-	if (!order && merger->order == JD_CALLS_BY_WEIGHT)
-		order = jd_compare(b->total_weight, a->total_weight);
 	if (!order)
-		order = jd_compare_strings(profile,
-					   jd_profile_function(profile, a->key.function)->key.name,
-					   jd_profile_function(profile, b->key.function)->key.name);
+		order = strcmp(jd_call_name(profile, a), jd_call_name(profile, b));
 	if (!order)
-		order = jd_compare_strings(profile, a->key.tier, b->key.tier);
-	return order ? order : jd_compare(a->key.function, b->key.function);
+		order = jd_compare_strings(profile, a->tier, b->tier);
+	return order ? order : jd_compare(a->function, b->function);
 }
 
-/* Until all are placed, a node's end is where its next child goes. */
-static void place_call(struct jd_call_tree *tree, const struct merger *merger, struct call *call)
+/* Makes pending calls of the members from first on. */
+static void merge_members(struct traversal *traversal, size_t first, uint32_t depth)
 {
-	uint32_t parent = JD_NONE, depth = 0;
+	size_t all_end = traversal->members.size / sizeof(struct member);
+	size_t before = traversal->pending.size, count = 0;
 
-	if (call->key.parent != JD_NONE) {
-		parent = call_at(merger, call->key.parent)->place;
-		depth = tree->nodes[parent].depth + 1;
-		call->place = tree->nodes[parent].end;
-		tree->nodes[parent].end += call->descendants + 1;
+	if (all_end - first > 1)
+		qsort(member_at(traversal, first), all_end - first, sizeof(struct member),
+		      jd_compare_first_u64);
+	for (size_t at = first; at < all_end; count++) {
+		uint64_t key = member_at(traversal, at)->call;
+		struct pending_call next = { { key >> 32, (uint32_t)key, depth,
+					       .is_inlined = true },
+					     at,
+					     .all_end = all_end };
+
+		for (; at < all_end && member_at(traversal, at)->call == key; at++) {
+			uint32_t stack = member_at(traversal, at)->stack;
+
+			next.call.is_inlined &=
+				frame_of(traversal->profile, stack)->inline_depth > 0;
+			jd_add_amount(&next.call.self, jd_stack_amount(traversal->profile, stack));
+			jd_add_amount(&next.call.total,
+				      jd_branch_total(&traversal->branches[stack]));
+		}
+		next.end = at;
+		jd_put(&traversal->pending, &next, sizeof(next));
 	}
-	tree->nodes[call->place] = (struct jd_call_node){
-		.parent = parent,
-		.function = call->key.function,
-		.tier = call->key.tier,
-		.depth = depth,
-		.end = call->place + 1,
-		.is_inlined = depth && !call->is_physical,
-		.self_samples = call->self_samples,
-		.self_weight = call->self_weight,
-		.total_samples = call->total_samples,
-		.total_weight = call->total_weight,
-	};
-	tree->max_depth = jd_max(tree->max_depth, depth);
+	if (count > 1 && !traversal->pending.failed)
+		qsort_r(traversal->pending.data + before, count, sizeof(struct pending_call),
+			compare_calls, traversal);
 }
 
-/* Sorting by parent first puts every call after its own parent, and siblings in their order. */
-static bool lay_out(struct jd_call_tree *tree, struct merger *merger)
+static bool traverse(struct traversal *traversal, jd_call_visitor *visit, void *context)
 {
-	uint32_t *ids, count = 0;
+	add_callees_of(traversal, traversal->profile->stacks.count);
+	merge_members(traversal, 0, 1);
+	while (traversal->pending.size && !traversal->pending.failed &&
+	       !traversal->members.failed) {
+		traversal->pending.size -= sizeof(struct pending_call);
 
-	tree->count = call_at(merger, 0)->descendants + 1;
-	tree->nodes = calloc(tree->count, sizeof(*tree->nodes));
-	ids = tree->nodes ? calloc(tree->count, sizeof(*ids)) : NULL;
-	if (!ids)
-		return false;
-	for (uint32_t id = 1; id < merger->calls.count; id++) {
-		if (call_at(merger, id)->total_samples)
-			ids[count++] = id;
+		struct pending_call next =
+			*(struct pending_call *)(traversal->pending.data + traversal->pending.size);
+
+		if (!visit(context, &next.call))
+			continue;
+		traversal->members.size = next.all_end * sizeof(struct member);
+		for (size_t i = next.first; i < next.end; i++)
+			add_callees_of(traversal, member_at(traversal, i)->stack);
+		merge_members(traversal, next.all_end, next.call.depth + 1);
 	}
-	qsort_r(ids, count, sizeof(*ids), compare_calls, merger);
-	place_call(tree, merger, call_at(merger, 0));
-	for (uint32_t i = 0; i < count; i++)
-		place_call(tree, merger, call_at(merger, ids[i]));
-	free(ids);
-	return true;
+	return !traversal->pending.failed && !traversal->members.failed;
 }
 
-int jd_call_tree_init(struct jd_call_tree *tree, const struct jd_profile *profile,
-		      enum jd_call_order order)
+int jd_visit_calls(const struct jd_profile *profile, enum jd_call_order order,
+		   jd_call_visitor *visit, void *context)
 {
-	struct merger merger = { profile, order, JD_SET(struct call_key, struct call) };
-	bool ok = merge_stacks(&merger);
+	struct traversal traversal = { profile, order, .branches = jd_link_branches(profile) };
+	bool good = traversal.branches && traverse(&traversal, visit, context);
 
-	*tree = (struct jd_call_tree){ 0 };
-	if (ok) {
-		add_up_totals(&merger);
-		ok = lay_out(tree, &merger);
-	}
-	jd_set_deinit(&merger.calls);
-	if (!ok)
-		jd_call_tree_deinit(tree);
-	return ok ? 0 : -ENOMEM;
-}
-
-void jd_call_tree_deinit(struct jd_call_tree *tree)
-{
-	free(tree->nodes);
-	*tree = (struct jd_call_tree){ 0 };
+	free(traversal.branches);
+	jd_buffer_deinit(&traversal.members);
+	jd_buffer_deinit(&traversal.pending);
+	return good ? 0 : -ENOMEM;
 }

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "format/symbol.h"
 
-#define MINIFIED_COLUMN 120
-
 static const char *const category_names[] = {
 	[JD_CATEGORY_JIT] = "JIT",         [JD_CATEGORY_LABEL] = "Interpreter",
 	[JD_CATEGORY_NATIVE] = "Native",   [JD_CATEGORY_KERNEL] = "Kernel",
@@ -33,6 +31,7 @@ void jd_profile_deinit(struct jd_profile *profile)
 	jd_set_deinit(&profile->frames);
 	jd_set_deinit(&profile->stacks);
 	jd_set_deinit(&profile->threads);
+	jd_buffer_deinit(&profile->amounts);
 	jd_buffer_deinit(&profile->scratch);
 }
 
@@ -77,12 +76,6 @@ uint32_t jd_profile_add_thread(struct jd_profile *profile, uint32_t pid, uint32_
 	return checked(profile, jd_set_add(&profile->threads, &(struct jd_thread_key){ pid, tid }));
 }
 
-/* Inlinees have no column. It stays only where minified code needs it to tell functions apart. */
-static bool needs_column(const struct jd_function *function)
-{
-	return !function->name[0] || function->column > MINIFIED_COLUMN;
-}
-
 static struct jd_function_key key_of(struct jd_profile *profile, const struct jd_function *function,
 				     bool adds)
 {
@@ -92,7 +85,7 @@ static struct jd_function_key key_of(struct jd_profile *profile, const struct jd
 		.name = printable_id(profile, name, strlen(name), adds),
 		.file = printable_id(profile, function->file, strlen(function->file), adds),
 		.line = function->line,
-		.column = needs_column(function) ? function->column : 0,
+		.column = function->column,
 	};
 }
 
@@ -103,14 +96,24 @@ uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_fun
 
 	key.module = jd_profile_add_string(profile, module);
 	profile->failed |= key.name == JD_NONE || key.file == JD_NONE;
-	return checked(profile, jd_set_add(&profile->functions, &key));
+
+	uint32_t id = checked(profile, jd_set_add(&profile->functions, &key));
+
+	if (id != JD_NONE && function->owner)
+		jd_profile_function(profile, id)->owner = function->owner;
+	return id;
 }
 
 uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function)
 {
 	struct jd_function_key key = key_of(profile, function, false);
 
-	return jd_set_find(&profile->functions, &key);
+	uint32_t id = jd_set_find(&profile->functions, &key);
+
+	key.column = 0;
+	if (id == JD_NONE && function->column && jd_set_find(&profile->functions, &key) != JD_NONE)
+		return jd_profile_add_function(profile, function, NULL);
+	return id;
 }
 
 uint32_t jd_profile_add_frame(void *profile, const struct jd_frame *frame)
@@ -154,8 +157,18 @@ void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t
 
 	if (profile->failed)
 		return;
-	jd_profile_stack(profile, stack)->samples++;
-	jd_profile_stack(profile, stack)->weight += weight;
+
+	uint32_t *index = &jd_profile_stack(profile, stack)->amount;
+
+	if (!*index) {
+		append(profile, &profile->amounts, &(struct jd_amount){ 0 },
+		       sizeof(struct jd_amount));
+		if (profile->failed)
+			return;
+		*index = profile->amounts.size / sizeof(struct jd_amount);
+	}
+	jd_add_amount((struct jd_amount *)profile->amounts.data + *index - 1,
+		      (struct jd_amount){ 1, weight });
 	profile->samples++;
 	profile->weight += weight;
 	take_in(profile, time, time);
@@ -177,27 +190,4 @@ void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t
 		return;
 	take_in(profile, start, end);
 	append(profile, &jd_profile_thread(profile, thread)->markers, &marker, sizeof(marker));
-}
-
-/* Samples and markers both begin with their time. */
-
-static void sort_by_time(struct jd_buffer *items, size_t item_size)
-{
-	for (size_t at = item_size; at < items->size; at += item_size) {
-		if (jd_compare_first_u64(items->data + at - item_size, items->data + at) > 0) {
-			qsort(items->data, items->size / item_size, item_size,
-			      jd_compare_first_u64);
-			return;
-		}
-	}
-}
-
-void jd_profile_sort_timeline(struct jd_profile *profile)
-{
-	for (uint32_t id = 0; id < profile->threads.count; id++) {
-		sort_by_time(&jd_profile_thread(profile, id)->samples,
-			     sizeof(struct jd_profile_sample));
-		sort_by_time(&jd_profile_thread(profile, id)->markers,
-			     sizeof(struct jd_profile_marker));
-	}
 }

@@ -26,6 +26,7 @@ struct jd_function_key {
 struct jd_profile_function {
 	struct jd_function_key key;
 	uint32_t compilations; /* sampled or not; 0 if unknown or only ever inlined */
+	uint64_t owner;        /* the JIT's own id for it, if any */
 };
 
 struct jd_profile_frame {
@@ -44,9 +45,15 @@ struct jd_stack_key {
 	uint32_t frame;
 };
 
+struct jd_amount {
+	uint64_t samples, weight;
+};
+
+/* There may be tens of millions, most of them only the callers of others. */
 struct jd_profile_stack {
 	struct jd_stack_key key;
-	uint64_t samples, weight; /* of the samples that have exactly this stack */
+	uint32_t amount; /* 1 + an index into the profile's amounts; 0 if no sample has just this
+			    stack */
 };
 
 /* Times are in nanoseconds, on any one clock. */
@@ -73,14 +80,16 @@ struct jd_profile_thread {
 struct jd_profile {
 	struct jd_strings strings;
 	struct jd_set functions, frames, stacks, threads;
-	struct jd_buffer scratch;
+	struct jd_buffer amounts, scratch;
 	uint32_t title, event; /* strings: "minijit hot.mj", "cpu-clock" */
 	bool weight_is_time;   /* nanoseconds; else a count of events */
 	bool has_timeline;     /* set it before the first sample */
 	bool failed;
 	uint64_t samples, weight, lost_samples;
 	uint64_t start_time, end_time; /* they take in every sample and marker */
-	uint64_t wall_clock_offset;    /* added to a time, gives the wall clock; 0 if unknown */
+	uint64_t interval;          /* the time between samples that was asked for; 0 if unknown */
+	bool lacks_times;           /* then the samples' times only tell their order */
+	uint64_t wall_clock_offset; /* added to a time, gives the wall clock; 0 if unknown */
 };
 
 void jd_profile_init(struct jd_profile *profile);
@@ -94,7 +103,7 @@ uint32_t jd_profile_add_thread(struct jd_profile *profile, uint32_t pid, uint32_
 uint32_t jd_profile_add_function(struct jd_profile *profile, const struct jd_function *function,
 				 const char *module);
 
-/* A JIT function, or JD_NONE. */
+/* A JIT function that has frames in the profile, itself or as an inlined copy; else JD_NONE. */
 uint32_t jd_profile_find_function(struct jd_profile *profile, const struct jd_function *function);
 
 /*
@@ -108,8 +117,11 @@ void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t
 void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t start,
 			   uint64_t end, const char *name, const char *text);
 
-/* For samples and markers that were not added in order. */
-void jd_profile_sort_timeline(struct jd_profile *profile);
+/*
+ * After the last sample and marker, and before the profile is read. It sorts the timeline, and
+ * makes each function one with its inlined copies, which have no column.
+ */
+void jd_profile_finish(struct jd_profile *profile);
 
 static inline const char *jd_profile_string(const struct jd_profile *profile, uint32_t id)
 {
@@ -137,6 +149,21 @@ static inline struct jd_profile_stack *jd_profile_stack(const struct jd_profile 
 							uint32_t id)
 {
 	return jd_set_item(&profile->stacks, id);
+}
+
+/* Of the samples that have exactly this stack. */
+static inline struct jd_amount jd_stack_amount(const struct jd_profile *profile, uint32_t id)
+{
+	uint32_t index = jd_profile_stack(profile, id)->amount;
+
+	return index ? ((const struct jd_amount *)profile->amounts.data)[index - 1]
+		     : (struct jd_amount){ 0 };
+}
+
+static inline void jd_add_amount(struct jd_amount *sum, struct jd_amount more)
+{
+	sum->samples += more.samples;
+	sum->weight += more.weight;
 }
 
 static inline struct jd_profile_thread *jd_profile_thread(const struct jd_profile *profile,

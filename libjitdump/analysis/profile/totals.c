@@ -1,21 +1,18 @@
 #include "analysis/profile/totals.h"
 
+#include "analysis/profile/branches.h"
+
 struct tally {
 	struct jd_row row;
 	uint32_t open;  /* how often it is on the path from the root to the visited stack */
 	uint32_t whole; /* of a part: the row that it is a part of */
 };
 
-struct branch {
-	struct jd_amount total;
-	uint32_t first_callee, next_sibling;
-};
-
 struct counter {
 	const struct jd_profile *profile;
 	struct jd_set rows, parts; /* of struct tally; a part is a row in one tier */
 	uint32_t *part_of_frame;
-	struct branch *branches; /* one per stack */
+	struct jd_branch *branches;
 };
 
 static struct jd_row_key key_of(const struct jd_profile_frame *frame, enum jd_grouping grouping)
@@ -51,33 +48,6 @@ static bool group_frames(struct counter *counter, enum jd_grouping grouping)
 	return true;
 }
 
-static void add(struct jd_amount *sum, struct jd_amount more)
-{
-	sum->samples += more.samples;
-	sum->weight += more.weight;
-}
-
-static struct jd_amount self_of(const struct jd_profile_stack *stack)
-{
-	return (struct jd_amount){ stack->samples, stack->weight };
-}
-
-static void link_branches(const struct jd_profile *profile, struct branch *branches)
-{
-	for (uint32_t id = 0; id < profile->stacks.count; id++)
-		branches[id] =
-			(struct branch){ self_of(jd_profile_stack(profile, id)), JD_NONE, JD_NONE };
-	for (uint32_t id = profile->stacks.count; id--;) {
-		uint32_t prefix = jd_profile_stack(profile, id)->key.prefix;
-
-		if (prefix == JD_NONE)
-			continue;
-		add(&branches[prefix].total, branches[id].total);
-		branches[id].next_sibling = branches[prefix].first_callee;
-		branches[prefix].first_callee = id;
-	}
-}
-
 /* Only a row's outermost appearance adds to its total. */
 static void cross(struct counter *counter, uint32_t id, bool entering)
 {
@@ -90,15 +60,17 @@ static void cross(struct counter *counter, uint32_t id, bool entering)
 			tallies[i]->open--;
 			continue;
 		}
-		add(&tallies[i]->row.self, self_of(stack));
+		jd_add_amount(&tallies[i]->row.self, jd_stack_amount(counter->profile, id));
 		if (!tallies[i]->open++)
-			add(&tallies[i]->row.total, counter->branches[id].total);
+			jd_add_amount(&tallies[i]->row.total,
+				      jd_branch_total(&counter->branches[id]));
 	}
 }
 
-static void visit(struct counter *counter, uint32_t root)
+static void visit_stacks(struct counter *counter)
 {
-	for (uint32_t id = root; id != JD_NONE;) {
+	for (uint32_t id = counter->branches[counter->profile->stacks.count].first_callee;
+	     id != JD_NONE;) {
 		cross(counter, id, true);
 
 		uint32_t next = counter->branches[id].first_callee;
@@ -177,19 +149,13 @@ static void gather(struct counter *counter, struct jd_totals *totals)
 
 static bool count(struct counter *counter, enum jd_grouping grouping, struct jd_totals *totals)
 {
-	const struct jd_profile *profile = counter->profile;
-
 	if (!counter->part_of_frame || !counter->branches || !group_frames(counter, grouping))
 		return false;
 	totals->rows = calloc(counter->rows.count, sizeof(*totals->rows));
 	totals->parts = calloc(counter->parts.count, sizeof(*totals->parts));
 	if (!totals->rows || !totals->parts)
 		return false;
-	link_branches(profile, counter->branches);
-	for (uint32_t id = 0; id < profile->stacks.count; id++) {
-		if (jd_profile_stack(profile, id)->key.prefix == JD_NONE)
-			visit(counter, id);
-	}
+	visit_stacks(counter);
 	gather(counter, totals);
 	return true;
 }
@@ -206,7 +172,7 @@ int jd_totals_init(struct jd_totals *totals, const struct jd_profile *profile,
 		.rows = JD_SET(struct jd_row_key, struct tally),
 		.parts = JD_SET(struct jd_row_key, struct tally),
 		.part_of_frame = calloc(profile->frames.count, sizeof(uint32_t)),
-		.branches = calloc(profile->stacks.count, sizeof(struct branch)),
+		.branches = jd_link_branches(profile),
 	};
 	bool good = count(&counter, grouping, totals);
 

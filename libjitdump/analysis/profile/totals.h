@@ -6,10 +6,6 @@
 
 enum jd_grouping { JD_BY_FUNCTION, JD_BY_TIER, JD_BY_LINE, JD_BY_OPCODE };
 
-struct jd_amount {
-	uint64_t samples, weight;
-};
-
 /* What the grouping does not tell apart is 0. A line's key has its function too. */
 struct jd_row_key {
 	uint32_t function, file, line, opcode, tier;

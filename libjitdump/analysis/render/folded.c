@@ -5,7 +5,6 @@
  */
 #include "analysis/profile/call_tree.h"
 #include "analysis/render/writers.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 
@@ -20,7 +19,7 @@ static void put_field(struct jd_buffer *line, const char *text)
 }
 
 static void put_frame(struct jd_buffer *line, const struct jd_profile *profile,
-		      const struct jd_call_node *node)
+		      const struct jd_call *node)
 {
 	const struct jd_function_key *function = &jd_profile_function(profile, node->function)->key;
 	const uint32_t position[] = { function->line, function->column };
@@ -31,8 +30,10 @@ static void put_frame(struct jd_buffer *line, const struct jd_profile *profile,
 	if (function->file != JD_EMPTY_STRING) {
 		jd_put_text(line, " (");
 		put_field(line, jd_profile_string(profile, function->file));
-		for (size_t i = 0; i < JD_COUNT(position) && position[i]; i++)
-			jd_put_format(line, ":%u", position[i]);
+		for (size_t i = 0; i < JD_COUNT(position) && position[i]; i++) {
+			jd_put_u8(line, ':');
+			jd_put_decimal(line, position[i]);
+		}
 		jd_put_u8(line, ')');
 	}
 	jd_put_text(line, " [");
@@ -41,50 +42,53 @@ static void put_frame(struct jd_buffer *line, const struct jd_profile *profile,
 }
 
 /* Viewers call the count samples. Where periods vary, only weights give them the true shares. */
-static bool samples_weigh_alike(const struct jd_call_tree *tree)
+static bool samples_weigh_alike(const struct jd_profile *profile)
 {
-	uint64_t period = tree->nodes[0].total_weight / jd_max(tree->nodes[0].total_samples, 1);
+	const struct jd_amount *amounts = (const struct jd_amount *)profile->amounts.data;
+	uint64_t period = profile->weight / jd_max(profile->samples, 1);
 
-	for (uint32_t id = 1; id < tree->count; id++) {
-		if (tree->nodes[id].self_weight != tree->nodes[id].self_samples * period)
+	for (size_t i = 0; i < profile->amounts.size / sizeof(*amounts); i++) {
+		if (amounts[i].weight != amounts[i].samples * period)
 			return false;
 	}
 	return true;
 }
 
-static int write_stacks(const struct jd_profile *profile, const struct jd_call_tree *tree,
-			FILE *out)
+struct folder {
+	const struct jd_profile *profile;
+	FILE *out;
+	bool counts_samples;
+	struct jd_buffer line;
+	struct jd_buffer sizes; /* of the line up to each depth */
+};
+
+static bool write_call(void *context, const struct jd_call *call)
 {
-	size_t *size_at_depth = calloc((size_t)tree->max_depth + 1, sizeof(*size_at_depth));
-	bool counts_samples = samples_weigh_alike(tree);
-	struct jd_buffer line = { .failed = !size_at_depth };
-	int result;
+	struct folder *folder = context;
+	struct jd_buffer *line = &folder->line;
 
-	for (uint32_t id = 1; id < tree->count && !line.failed && !ferror(out); id++) {
-		const struct jd_call_node *node = &tree->nodes[id];
-
-		line.size = size_at_depth[node->depth - 1];
-		put_frame(&line, profile, node);
-		size_at_depth[node->depth] = line.size;
-		if (!node->self_samples || line.failed)
-			continue;
-		fwrite(line.data, 1, line.size, out);
-		fprintf(out, " %" PRIu64 "\n",
-			counts_samples ? node->self_samples : node->self_weight);
+	if (line->failed || folder->sizes.failed || ferror(folder->out))
+		return false;
+	folder->sizes.size = (call->depth - 1) * sizeof(uint64_t);
+	line->size = call->depth > 1 ? ((uint64_t *)folder->sizes.data)[call->depth - 2] : 0;
+	put_frame(line, folder->profile, call);
+	jd_put_u64(&folder->sizes, line->size);
+	if (call->self.samples && !line->failed) {
+		fwrite(line->data, 1, line->size, folder->out);
+		fprintf(folder->out, " %" PRIu64 "\n",
+			folder->counts_samples ? call->self.samples : call->self.weight);
 	}
-	result = line.failed ? -ENOMEM : 0;
-	jd_buffer_deinit(&line);
-	free(size_at_depth);
-	return result;
+	return true;
 }
 
 int jd_write_folded(const struct jd_profile *profile, FILE *out)
 {
-	struct jd_call_tree tree;
-	int result = jd_call_tree_init(&tree, profile, JD_CALLS_BY_NAME);
+	struct folder folder = { profile, out, .counts_samples = samples_weigh_alike(profile) };
+	int result = jd_visit_calls(profile, JD_CALLS_BY_NAME, write_call, &folder);
 
-	if (!result)
-		result = write_stacks(profile, &tree, out);
-	jd_call_tree_deinit(&tree);
+	if (folder.line.failed || folder.sizes.failed)
+		result = -ENOMEM;
+	jd_buffer_deinit(&folder.line);
+	jd_buffer_deinit(&folder.sizes);
 	return result;
 }

@@ -172,23 +172,33 @@ static uint32_t local_stack(struct gecko *gecko, uint32_t id)
 	return local;
 }
 
-/* Samples have no weights here: the viewer takes each for one interval. */
-static uint64_t sample_interval(const struct jd_profile *profile)
+/*
+ * Samples have no weights here: the viewer takes each for one interval. With no rate on record,
+ * that is the median gap in the busiest thread, which neither sleeps nor bursts disturb.
+ */
+static uint64_t sample_interval(struct gecko *gecko)
 {
-	uint64_t shortest = UINT64_MAX;
+	const struct jd_profile *profile = gecko->profile;
+	struct jd_buffer busiest = { 0 }, *gaps = &gecko->scratch;
 
 	if (profile->weight_is_time && profile->samples)
 		return jd_max(profile->weight / profile->samples, 1);
+	if (profile->interval)
+		return profile->interval;
 	for (uint32_t id = 0; id < profile->threads.count; id++) {
-		const struct jd_buffer *buffer = &jd_profile_thread(profile, id)->samples;
-		const struct jd_profile_sample *samples = (const void *)buffer->data;
-		size_t count = buffer->size / sizeof(*samples);
-
-		if (count > 1 && samples[count - 1].time > samples[0].time)
-			shortest = jd_min(shortest, (samples[count - 1].time - samples[0].time) /
-							    (count - 1));
+		if (jd_profile_thread(profile, id)->samples.size > busiest.size)
+			busiest = jd_profile_thread(profile, id)->samples;
 	}
-	return shortest == UINT64_MAX ? NS_PER_MS : jd_max(shortest, 1);
+
+	const struct jd_profile_sample *samples = (const void *)busiest.data;
+	size_t count = busiest.size / sizeof(*samples);
+
+	for (size_t i = 1; i < count; i++)
+		jd_put_u64(gaps, samples[i].time - samples[i - 1].time);
+	if (count < 2 || gaps->failed)
+		return NS_PER_MS;
+	qsort(gaps->data, count - 1, sizeof(uint64_t), jd_compare_first_u64);
+	return jd_max(((uint64_t *)gaps->data)[(count - 1) / 2], 1);
 }
 
 /* Without a CPU time per sample, the viewer draws a thread as busy while it sleeps. */
@@ -328,7 +338,7 @@ static void put_product(struct gecko *gecko)
 static void put_profile(struct gecko *gecko, const struct jd_colour **colours)
 {
 	const struct jd_profile *profile = gecko->profile;
-	uint64_t interval = sample_interval(profile);
+	uint64_t interval = sample_interval(gecko);
 
 	put(gecko, "{\"meta\":{\"version\":27,\"presymbolicated\":true,\"stackwalk\":1,"
 		   "\"processType\":0,\"shutdownTime\":null,\"sampleUnits\":"

@@ -182,6 +182,7 @@ static struct location *location_at(const struct pprof *pprof, uint32_t id)
 static void put_sample(struct pprof *pprof, uint32_t id)
 {
 	const struct jd_profile_stack *stack = jd_profile_stack(pprof->profile, id);
+	struct jd_amount amount = jd_stack_amount(pprof->profile, id);
 	uint32_t tier = jd_profile_frame(pprof->profile, stack->key.frame)->tier;
 
 	for (; id != JD_NONE; id = pprof->splits[id].callers) {
@@ -189,8 +190,8 @@ static void put_sample(struct pprof *pprof, uint32_t id)
 		jd_put_uleb(&pprof->inner, pprof->splits[id].location + 1);
 	}
 	put_nested(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
-	jd_put_uleb(&pprof->inner, stack->samples);
-	jd_put_uleb(&pprof->inner, stack->weight);
+	jd_put_uleb(&pprof->inner, amount.samples);
+	jd_put_uleb(&pprof->inner, amount.weight);
 	put_nested(&pprof->message, SAMPLE_VALUES, &pprof->inner);
 	put_number(&pprof->inner, LABEL_KEY, text_index(pprof, "tier"));
 	put_number(&pprof->inner, LABEL_TEXT, string_index(pprof, tier));
@@ -276,7 +277,7 @@ static void put_profile(struct pprof *pprof)
 	if (pprof->failed)
 		return;
 	for (uint32_t id = 0; id < pprof->profile->stacks.count; id++) {
-		if (jd_profile_stack(pprof->profile, id)->samples)
+		if (jd_profile_stack(pprof->profile, id)->amount)
 			put_sample(pprof, id);
 	}
 	for (uint32_t id = 0; id < pprof->locations.count; id++) {

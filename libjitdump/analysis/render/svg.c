@@ -38,22 +38,33 @@ struct tier {
 	uint64_t self_weight;
 };
 
+/* The calls that have at least some weight. */
+struct selection {
+	uint64_t least_weight;
+	uint32_t boxes, depth;
+	bool has_inlined;
+};
+
+/* Each one's least weight is half as much again as that of the one before, up to 2^64. */
+enum { SELECTIONS = 109 };
+
 struct graph {
 	const struct jd_profile *profile;
 	FILE *out;
-	struct jd_call_tree tree;
+
 	const struct jd_colour **colours;
 	struct tier *tiers; /* heaviest first */
 	uint32_t tier_count;
 	uint64_t *next_start; /* per depth */
-	uint64_t least_weight;
-	uint32_t boxes, depth; /* of what is drawn */
-	bool has_inlined;
+	struct selection selections[SELECTIONS];
+	struct selection drawn;
+	uint32_t calls;
+	unsigned root_y;
 };
 
 static unsigned scaled(const struct graph *graph, uint64_t weight, unsigned whole)
 {
-	uint64_t total = graph->tree.nodes[0].total_weight;
+	uint64_t total = graph->profile->weight;
 
 	return total ? (unsigned)((double)weight / (double)total * whole + 0.5) : 0;
 }
@@ -103,32 +114,45 @@ static void write_text(FILE *out, const char *text, size_t room)
 		fputs("&#x2026;", out);
 }
 
-static bool is_drawn(const struct graph *graph, const struct jd_call_node *node)
+/* Counts the call in the last selection that takes it. */
+static bool count_call(void *context, const struct jd_call *call)
 {
-	return node->total_weight >= graph->least_weight && node->depth <= MAX_DEPTH;
+	struct graph *graph = context;
+	struct selection *last =
+		&graph->selections[jd_count_up_to(graph->selections, SELECTIONS, sizeof(*last),
+						  call->total.weight) -
+				   1];
+	struct tier *tier = &graph->tiers[call->tier];
+
+	*tier = (struct tier){ call->tier, true, tier->self_weight + call->self.weight };
+	graph->calls++;
+	if (call->depth <= MAX_DEPTH) {
+		last->boxes++;
+		last->depth = jd_max(last->depth, call->depth);
+		last->has_inlined |= call->is_inlined;
+	}
+	return true;
 }
 
-/* Leaves out ever wider boxes until few enough remain. */
-static void choose_boxes(struct graph *graph)
+/* Takes in ever narrower boxes while there is room for them and the root. */
+static int choose_boxes(struct graph *graph)
 {
-	for (;; graph->least_weight += graph->least_weight / 2 + 1) {
-		graph->boxes = graph->depth = 0;
-		graph->has_inlined = false;
-		for (uint32_t id = 0; id < graph->tree.count;) {
-			const struct jd_call_node *node = &graph->tree.nodes[id];
+	struct selection *selections = graph->selections, *drawn = &graph->drawn;
 
-			if (!is_drawn(graph, node)) {
-				id = node->end;
-				continue;
-			}
-			graph->boxes++;
-			graph->depth = jd_max(graph->depth, node->depth);
-			graph->has_inlined |= node->is_inlined;
-			id++;
-		}
-		if (graph->boxes <= MAX_BOXES)
-			return;
+	for (size_t i = 1; i < SELECTIONS; i++)
+		selections[i].least_weight =
+			selections[i - 1].least_weight + selections[i - 1].least_weight / 2 + 1;
+
+	int result = jd_visit_calls(graph->profile, JD_CALLS_BY_NAME, count_call, graph);
+
+	drawn->least_weight = UINT64_MAX;
+	for (size_t i = SELECTIONS; i-- && drawn->boxes + selections[i].boxes < MAX_BOXES;) {
+		drawn->least_weight = selections[i].least_weight;
+		drawn->boxes += selections[i].boxes;
+		drawn->depth = jd_max(drawn->depth, selections[i].depth);
+		drawn->has_inlined |= selections[i].has_inlined;
 	}
+	return result;
 }
 
 static int compare_tiers(const void *left, const void *right)
@@ -141,12 +165,7 @@ static int compare_tiers(const void *left, const void *right)
 
 static void rank_tiers(struct graph *graph)
 {
-	for (uint32_t id = 1; id < graph->tree.count; id++) {
-		const struct jd_call_node *node = &graph->tree.nodes[id];
-		struct tier *tier = &graph->tiers[node->tier];
 
-		*tier = (struct tier){ node->tier, true, tier->self_weight + node->self_weight };
-	}
 	for (uint32_t id = 0; id < graph->profile->strings.set.count; id++) {
 		if (graph->tiers[id].is_used)
 			graph->tiers[graph->tier_count++] = graph->tiers[id];
@@ -195,7 +214,7 @@ static void add_tier_key(const struct graph *graph, struct legend *legend, uint3
 static unsigned lay_out_legend(const struct graph *graph, FILE *out)
 {
 	struct legend legend = { out, MARGIN, LEGEND_Y };
-	uint64_t rest = graph->tree.nodes[0].total_weight;
+	uint64_t rest = graph->profile->weight;
 
 	for (uint32_t i = 0; i < graph->tier_count && i < MAX_LEGEND; i++) {
 		const struct tier *tier = &graph->tiers[i];
@@ -206,7 +225,7 @@ static unsigned lay_out_legend(const struct graph *graph, FILE *out)
 	}
 	if (graph->tier_count > MAX_LEGEND)
 		add_tier_key(graph, &legend, NEUTRAL_RGB, "other tiers", rest);
-	if (graph->has_inlined)
+	if (graph->drawn.has_inlined)
 		add_key(&legend, "inlined", NEUTRAL_RGB, "inlined", "");
 	return legend.y + ROW;
 }
@@ -226,9 +245,9 @@ static void write_summary(const struct graph *graph)
 		fprintf(out, ", %" PRIu64 " ms", profile->weight / (JD_NS_PER_SECOND / 1000));
 	if (profile->lost_samples)
 		fprintf(out, "; %" PRIu64 " lost", profile->lost_samples);
-	if (graph->boxes < graph->tree.count)
+	if (graph->drawn.boxes < graph->calls)
 		fprintf(out, "; %u frames too narrow or deep to draw",
-			graph->tree.count - graph->boxes);
+			graph->calls - graph->drawn.boxes);
 	fputs("; self time by tier:</text>\n", out);
 }
 
@@ -263,7 +282,7 @@ static const char *last_parts(const char *path, int parts)
 	return start;
 }
 
-static void write_origin(const struct graph *graph, const struct jd_call_node *node)
+static void write_origin(const struct graph *graph, const struct jd_call *node)
 {
 	const struct jd_profile *profile = graph->profile;
 	const struct jd_function_key *function = &jd_profile_function(profile, node->function)->key;
@@ -286,25 +305,25 @@ static void write_origin(const struct graph *graph, const struct jd_call_node *n
 	}
 }
 
-static void write_box(const struct graph *graph, const struct jd_call_node *node, uint64_t start,
+static void write_box(const struct graph *graph, const struct jd_call *node, uint64_t start,
 		      unsigned y)
 {
 	const char *name = node->depth ? jd_call_name(graph->profile, node) : "all";
 	unsigned x = MARGIN * PIXEL + scaled(graph, start, GRAPH_WIDTH * PIXEL);
-	unsigned width = scaled(graph, node->total_weight, GRAPH_WIDTH * PIXEL);
+	unsigned width = scaled(graph, node->total.weight, GRAPH_WIDTH * PIXEL);
 	unsigned room = (width - jd_min(width, 2 * PADDING * (uint64_t)PIXEL)) / CHARACTER;
 	FILE *out = graph->out;
 
 	fprintf(out, "<g%s data-start='%" PRIu64 "' data-weight='%" PRIu64 "'><title>",
-		node->is_inlined ? " class='inlined'" : "", start, node->total_weight);
+		node->is_inlined ? " class='inlined'" : "", start, node->total.weight);
 	write_text(out, name, MAX_NAME);
 	if (node->depth)
 		write_origin(graph, node);
 	fprintf(out,
 		"\ntotal " HUNDREDTHS "%% (%" PRIu64 " samples), self " HUNDREDTHS "%% (%" PRIu64
 		")</title>",
-		SPLIT(share(graph, node->total_weight)), node->total_samples,
-		SPLIT(share(graph, node->self_weight)), node->self_samples);
+		SPLIT(share(graph, node->total.weight)), node->total.samples,
+		SPLIT(share(graph, node->self.weight)), node->self.samples);
 	/* The gap keeps neighbours of one colour apart. */
 	width -= width > 2 * PIXEL ? PIXEL : 0;
 	fprintf(out,
@@ -317,39 +336,39 @@ static void write_box(const struct graph *graph, const struct jd_call_node *node
 	fputs("</text></g>\n", out);
 }
 
-static void write_boxes(const struct graph *graph, unsigned root_y)
+static bool draw_call(void *context, const struct jd_call *call)
 {
+	const struct graph *graph = context;
+	uint64_t start = graph->next_start[call->depth];
+
+	graph->next_start[call->depth] += call->total.weight;
+	if (call->depth &&
+	    (call->total.weight < graph->drawn.least_weight || call->depth > MAX_DEPTH))
+		return false;
+	graph->next_start[call->depth + 1] = start;
+	write_box(graph, call, start, graph->root_y + call->depth * ROW);
+	return true;
+}
+
+static int write_graph(struct graph *graph)
+{
+	const struct jd_profile *profile = graph->profile;
+
+	jd_choose_tier_colours(profile, graph->colours);
+	rank_tiers(graph);
+	graph->root_y = lay_out_legend(graph, NULL) + MARGIN;
+	write_header(graph, graph->root_y + (graph->drawn.depth + 1) * ROW + MARGIN);
 	fprintf(graph->out,
 		"<g id='frames' data-left='%d' data-width='%d' data-padding='%d' "
 		"data-character='" HUNDREDTHS "'>\n",
 		MARGIN, GRAPH_WIDTH, PADDING, SPLIT(CHARACTER));
-	for (uint32_t id = 0; id < graph->tree.count;) {
-		const struct jd_call_node *node = &graph->tree.nodes[id];
-		uint64_t start = graph->next_start[node->depth];
+	draw_call(graph, &(struct jd_call){ .total = { profile->samples, profile->weight } });
 
-		graph->next_start[node->depth] += node->total_weight;
-		if (!is_drawn(graph, node)) {
-			id = node->end;
-			continue;
-		}
-		graph->next_start[node->depth + 1] = start;
-		write_box(graph, node, start, root_y + node->depth * ROW);
-		id++;
-	}
-	fputs("</g>\n", graph->out);
-}
+	int result = jd_visit_calls(profile, JD_CALLS_BY_NAME, draw_call, graph);
 
-static void write_graph(struct graph *graph)
-{
-	unsigned root_y;
-
-	jd_choose_tier_colours(graph->profile, graph->colours);
-	rank_tiers(graph);
-	choose_boxes(graph);
-	root_y = lay_out_legend(graph, NULL) + MARGIN;
-	write_header(graph, root_y + (graph->depth + 1) * ROW + MARGIN);
-	write_boxes(graph, root_y);
-	fprintf(graph->out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
+	fprintf(graph->out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
+		flame_graph_script);
+	return result;
 }
 
 int jd_write_svg(const struct jd_profile *profile, FILE *out)
@@ -364,10 +383,9 @@ int jd_write_svg(const struct jd_profile *profile, FILE *out)
 	int result = -ENOMEM;
 
 	if (graph.colours && graph.tiers && graph.next_start)
-		result = jd_call_tree_init(&graph.tree, profile, JD_CALLS_BY_NAME);
+		result = choose_boxes(&graph);
 	if (!result)
-		write_graph(&graph);
-	jd_call_tree_deinit(&graph.tree);
+		result = write_graph(&graph);
 	free(graph.next_start);
 	free(graph.tiers);
 	free(graph.colours);

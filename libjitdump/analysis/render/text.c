@@ -48,8 +48,11 @@ int jd_write_summary(const struct jd_profile *profile, const struct jd_terminal 
 	jd_put_format(&text, profile->event ? " of %s, " : "%s, ",
 		      jd_profile_string(profile, profile->event));
 	put_weight(&text, profile, profile->weight);
-	jd_put_text(&text, profile->weight_is_time ? " of CPU in " : " events in ");
-	put_time(&text, profile->end_time - profile->start_time);
+	jd_put_text(&text, profile->weight_is_time ? " of CPU" : " events");
+	if (!profile->lacks_times) {
+		jd_put_text(&text, " in ");
+		put_time(&text, profile->end_time - profile->start_time);
+	}
 	jd_put_text(&text, ", ");
 	jd_put_count(&text, profile->threads.count, "thread");
 	if (profile->lost_samples) {

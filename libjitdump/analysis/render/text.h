@@ -15,7 +15,10 @@ int jd_write_summary(const struct jd_profile *profile, const struct jd_terminal 
 int jd_write_tier_table(const struct jd_profile *profile, const struct jd_terminal *terminal,
 			double lowest_share, FILE *out);
 
-/* Callers first. Only a choice of callees indents, and direct recursion is one row. */
+/*
+ * Callers first. A function's only callee stands right under it, and several are indented. Direct
+ * recursion is one row.
+ */
 int jd_write_call_tree(const struct jd_profile *profile, const struct jd_terminal *terminal,
 		       double lowest_share, FILE *out);
 

@@ -13,10 +13,21 @@ struct fork {
 	bool is_last;
 };
 
+/*
+ * The calls that are shown, and their callees, in the order of the rows. Node 0 is the root. A
+ * node's end is past its last descendant: its next sibling, unless its parent ends there.
+ */
+struct node {
+	struct jd_call call;
+	uint32_t parent, end;
+};
+
 struct printer {
 	const struct jd_profile *profile;
 	double lowest_share;
-	struct jd_call_tree tree;
+	struct jd_buffer storage;
+	struct node *nodes;
+	uint32_t node_count, max_depth;
 	const char **short_paths;
 	struct jd_table table;
 	struct fork *forks; /* those around the row, outermost first */
@@ -24,21 +35,54 @@ struct printer {
 	bool has_left_out;
 };
 
+static bool is_same_call(const struct jd_call *a, const struct jd_call *b)
+{
+	return a->function == b->function && a->tier == b->tier;
+}
+
+static bool add_node(void *context, const struct jd_call *call)
+{
+	struct printer *printer = context;
+	uint32_t id = printer->node_count, parent = id - 1;
+
+	if (!jd_buffer_extend(&printer->storage, sizeof(struct node)))
+		return false;
+	printer->nodes = (struct node *)printer->storage.data;
+	for (; id && printer->nodes[parent].call.depth >= call->depth;
+	     parent = printer->nodes[parent].parent)
+		printer->nodes[parent].end = id;
+	printer->nodes[printer->node_count++] = (struct node){ *call, parent, JD_NONE };
+	printer->max_depth = jd_max(printer->max_depth, call->depth);
+	return jd_reaches_share(printer->profile, call->total.weight, printer->lowest_share) ||
+	       (parent && id && is_same_call(&printer->nodes[parent].call, call));
+}
+
+static int collect_nodes(struct printer *printer)
+{
+	add_node(printer, &(struct jd_call){ 0 });
+
+	int result = jd_visit_calls(printer->profile, JD_CALLS_BY_WEIGHT, add_node, printer);
+
+	for (uint32_t id = 0; id < printer->node_count; id++)
+		printer->nodes[id].end = jd_min(printer->nodes[id].end, printer->node_count);
+	return printer->storage.failed ? -ENOMEM : result;
+}
+
 /* Siblings go by weight, so after one that is not shown none is. */
 static bool is_shown(const struct printer *printer, uint32_t id, uint32_t parent)
 {
-	return id < printer->tree.nodes[parent].end &&
-	       jd_reaches_share(printer->profile, printer->tree.nodes[id].total_weight,
+	return id < printer->nodes[parent].end &&
+	       jd_reaches_share(printer->profile, printer->nodes[id].call.total.weight,
 				printer->lowest_share);
 }
 
 /* Whether the node's first callee is itself again, with no other to show. */
 static bool only_recurs(const struct printer *printer, uint32_t id)
 {
-	const struct jd_call_node *node = &printer->tree.nodes[id], *callee = node + 1;
+	const struct node *node = &printer->nodes[id], *callee = node + 1;
 
-	return id + 1 < node->end && callee->function == node->function &&
-	       callee->tier == node->tier && !is_shown(printer, callee->end, id);
+	return id + 1 < node->end && is_same_call(&callee->call, &node->call) &&
+	       !is_shown(printer, callee->end, id);
 }
 
 /* Past most_guides, the outer ones are counted in runs, so that neighbours stay aligned. */
@@ -65,13 +109,13 @@ static void put_guides(struct printer *printer, bool opens_fork)
 static uint32_t add_row(struct printer *printer, uint32_t id, bool opens_fork)
 {
 	const struct jd_profile *profile = printer->profile;
-	const struct jd_call_node *node = &printer->tree.nodes[id];
+	const struct jd_call *node = &printer->nodes[id].call;
 	struct jd_table *table = &printer->table;
-	uint64_t self = node->self_weight, calls = 1;
+	uint64_t self = node->self.weight, calls = 1;
 
 	for (; only_recurs(printer, id); calls++)
-		self += printer->tree.nodes[++id].self_weight;
-	jd_table_add_share(table, node->total_weight, profile->weight);
+		self += printer->nodes[++id].call.self.weight;
+	jd_table_add_share(table, node->total.weight, profile->weight);
 	jd_table_add_share(table, self, profile->weight);
 	put_guides(printer, opens_fork);
 	jd_put_text(&table->cells, jd_call_name(profile, node));
@@ -88,8 +132,8 @@ static uint32_t add_row(struct printer *printer, uint32_t id, bool opens_fork)
 
 static void add_rows(struct printer *printer)
 {
-	for (uint32_t id = 1; id < printer->tree.count;) {
-		const struct jd_call_node *node = &printer->tree.nodes[id];
+	for (uint32_t id = 1; id < printer->node_count;) {
+		const struct node *node = &printer->nodes[id];
 
 		if (!is_shown(printer, id, node->parent)) {
 			printer->has_left_out = true;
@@ -135,16 +179,15 @@ int jd_write_call_tree(const struct jd_profile *profile, const struct jd_termina
 	size_t room = terminal->width ? terminal->width / 4 / GUIDE_WIDTH : MOST_GUIDES;
 	struct printer printer = { profile, lowest_share,
 				   .most_guides = jd_max(room, FEWEST_GUIDES) };
-	int result = jd_call_tree_init(&printer.tree, profile, JD_CALLS_BY_WEIGHT);
+	int result = collect_nodes(&printer);
 
-	if (result)
-		return result;
 	printer.short_paths = jd_shorten_paths(profile);
-	printer.forks = calloc(printer.tree.max_depth + 1, sizeof(*printer.forks));
-	result = printer.short_paths && printer.forks ? write_tree(&printer, terminal, out)
-						      : -ENOMEM;
+	printer.forks = calloc(printer.max_depth + 1, sizeof(*printer.forks));
+	if (!result)
+		result = printer.short_paths && printer.forks ? write_tree(&printer, terminal, out)
+							      : -ENOMEM;
 	free(printer.forks);
 	free(printer.short_paths);
-	jd_call_tree_deinit(&printer.tree);
+	jd_buffer_deinit(&printer.storage);
 	return result;
 }

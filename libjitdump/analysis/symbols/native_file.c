@@ -20,25 +20,19 @@ static char *demangle_with_host(const char *symbol)
 		       : NULL;
 }
 
-char *jd_installed_debug_path(struct jd_span build_id)
+static struct jd_object *open_installed_debug_file(struct jd_native_file *file)
 {
+	struct jd_span build_id = file->object->build_id;
 	struct jd_buffer path = { 0 };
 
 	jd_put_text(&path, "/usr/lib/debug/.build-id/");
 	for (size_t i = 0; i < build_id.size; i++)
 		jd_put_format(&path, i ? "%02x" : "%02x/", build_id.data[i]);
 	jd_put_string(&path, ".debug");
-	if (path.failed)
-		jd_buffer_deinit(&path);
-	return (char *)path.data;
-}
 
-static struct jd_object *open_installed_debug_file(struct jd_native_file *file)
-{
-	char *path = jd_installed_debug_path(file->object->build_id);
-	struct jd_object *debug = path ? jd_object_open(path) : NULL;
+	struct jd_object *debug = path.failed ? NULL : jd_object_open((char *)path.data);
 
-	free(path);
+	jd_buffer_deinit(&path);
 	return debug;
 }
 

@@ -48,9 +48,6 @@ void jd_native_file_deinit(struct jd_native_file *file);
 /* Its separate debug file, or NULL. */
 const struct jd_object *jd_native_debug_file(struct jd_native_file *file);
 
-/* Where distributions install the debug file with this build id. Allocated, or NULL. */
-char *jd_installed_debug_path(struct jd_span build_id);
-
 /* May be NULL. */
 const struct jd_unwind_table *jd_native_unwind_table(struct jd_native_file *file);
 

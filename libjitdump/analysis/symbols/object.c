@@ -90,6 +90,14 @@ static struct jd_object *adopt(Elf *elf, void *memory)
 	return NULL;
 }
 
+struct jd_object *jd_object_open_copy(struct jd_span image)
+{
+	char *copy = malloc(image.size);
+
+	return copy ? adopt(elf_memory(memcpy(copy, image.data, image.size), image.size), copy)
+		    : NULL;
+}
+
 static struct jd_object *open_vdso(void)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
@@ -101,11 +109,8 @@ static struct jd_object *open_vdso(void)
 
 	/* The kernel maps the whole file, which ends with its section headers. */
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	char *copy = malloc(size);
 
-	if (!copy)
-		return NULL;
-	return adopt(elf_memory(memcpy(copy, header, size), size), copy);
+	return jd_object_open_copy((struct jd_span){ (const uint8_t *)header, size });
 }
 
 struct jd_object *jd_object_open(const char *path)

@@ -21,7 +21,7 @@ struct jd_object {
 	struct jd_text_segment *text;
 	size_t text_count;
 	struct jd_object_symbols *symbols; /* read at the first lookup */
-	void *memory;                      /* a copy of the vDSO */
+	void *memory;                      /* what jd_object_open_copy() has copied */
 
 	/* Optional, and set by the owner before the first lookup of a symbol. */
 	const struct jd_object *debug;       /* a separate debug file, for its .symtab */
@@ -34,6 +34,7 @@ struct jd_object {
  */
 struct jd_object *jd_object_open(const char *path);
 
+struct jd_object *jd_object_open_copy(struct jd_span image);
 void jd_object_close(struct jd_object *object);
 
 /* From an offset in the file, by its executable segments. */

@@ -154,7 +154,7 @@ static void describe(struct jd_profile *profile)
 			profile, jd_thread_name(&jd_sampler.timers, thread->key.tid));
 		thread->process_name = program;
 	}
-	jd_profile_sort_timeline(profile);
+	jd_profile_finish(profile);
 }
 
 void jd_snapshot(struct jd_profile *profile, uint64_t scopes, bool with_timeline)

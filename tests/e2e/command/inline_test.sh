@@ -138,8 +138,9 @@ test_native_inline_frames_have_their_lines() {
 	local middle leaf
 	build_native 100
 	middle=";w_middle [(]inlined[)]@native.c:$(line_of 'calls w_inner' native.c)"
-	# The physical frame stays in its own file, where perf finds the line of the instruction.
-	leaf=";w_leaf@native.c:$(marked_line native.c)"
+	# No instruction of w_leaf's own need be on the line of the call. The nearest is its brace.
+	leaf=$(line_of 'calls w_middle' native.c)
+	leaf=";w_leaf@native.c:($((leaf - 1))|$leaf)"
 	record -F 999 --call-graph dwarf -- ./native
 	inject_stacks
 	stacks perf.jit.data sym,srcline >ours

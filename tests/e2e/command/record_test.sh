@@ -104,17 +104,38 @@ test_adds_to_the_users_words() {
 	assert_equal "$(cat out)" 'map, DIR=mine,dump' JITDUMP
 }
 
-test_keeps_only_the_dumps_that_a_recording_needs() {
-	local run
-	program 10
-	for run in 1 2 3; do
-		jitdump record -- minijit hot.mj
+test_a_recording_that_was_renamed_keeps_its_names() {
+	program 1000
+	jitdump record -- minijit hot.mj
+	mv perf.data before.data
+	cp perf.jit.data twin.data
+	for _ in 1 2 3; do
+		assert_status 0 jitdump record -- minijit hot.mj
 	done
-	for run in perf.data perf.data.old; do
-		perf script -i "$run" --show-mmap-events | sed -n 's/.* r.xp \(.*\.dump\)$/\1/p'
-	done | sort >needed
-	assert_equal "$(wc -l <needed)" 2 'dumps in the two recordings'
-	assert_equal "$(find "$(pwd -P)" -name 'jit-*.dump' | sort)" "$(cat needed)" 'dumps on disk'
+	assert_match 'find .*perf.data.dumps' err
+	assert_named twin.data
+	for file in before.data twin.data; do
+		jitdump report -i "$file" >rows
+		assert_share 50 'hot\.mj' rows
+	done
+}
+
+test_a_second_record_into_one_file_is_refused() {
+	program 1000
+	jitdump record -- sh -c 'minijit hot.mj; touch started; until [ -e go ]; do sleep 0.05; done' &
+	wait_for test -e started
+	assert_status 1 jitdump record -- touch ran
+	touch go
+	wait $!
+	assert_match 'another .*record' err
+	[[ ! -e ran ]] || fail 'the second program ran'
+	assert_named perf.jit.data
+}
+
+test_says_that_the_program_died_of_a_signal() {
+	need_perf
+	assert_status 139 jitdump record -- sh -c 'kill -SEGV $$'
+	assert_match 'Segmentation fault|SIGSEGV' err
 }
 
 test_copes_with_a_comma_in_the_path() {

@@ -194,9 +194,11 @@ test_dump_is_on_unless_jitdump_says_otherwise() {
 	local dump
 	compile_till
 	start_till "-agentpath:$agent" shop.Till wait
-	dump=$(grep -om 1 '/tmp/jitdump-.*dump$' "/proc/$jvm/maps")
+	dump=$(grep -om 1 '/tmp/jitted-.*dump$' "/proc/$jvm/maps")
 	finish_till
-	mv "${dump%/*}" .
+	link=${dump/jitted/jitdump}
+	mv "${dump%/*}" "./$(basename "${link%/*}")"
+	rm "${link%/*}"
 	assert_clean jitdump-*/jit-*.dump
 
 	rm input output

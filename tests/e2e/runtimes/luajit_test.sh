@@ -112,9 +112,11 @@ test_unset_means_on_and_off_means_off() {
 	use_module
 	JITDUMP=off luajit -e 'assert(require("jitdump").active == false)'
 	dump=$(env -u JITDUMP luajit -l jitdump -e 'for i = 1, 1000 do end
-		print(io.open("/proc/self/maps"):read("*a"):match("/tmp/jitdump%-%S+%.dump"))')
-	[[ $dump == /tmp/jitdump-*/jit-*.dump ]] || fail "no dump is mapped: $dump"
-	mv "${dump%/*}" .
+		print(io.open("/proc/self/maps"):read("*a"):match("/tmp/jitted%-%S+%.dump"))')
+	[[ $dump == /tmp/jitted-*/jit-*.dump ]] || fail "no dump is mapped: $dump"
+	link=${dump/jitted/jitdump}
+	mv "${dump%/*}" "./$(basename "${link%/*}")"
+	rm "${link%/*}"
 	show_dump
 	assert_match 'Root: main chunk' shown
 }

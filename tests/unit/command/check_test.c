@@ -1,4 +1,5 @@
 /* A clean dump and a clean map, spoilt in one way at a time, must give just that finding. */
+#include "base/host.h"
 #include "commands/check/check.h"
 #include "format/block.h"
 #include "format/records.h"
@@ -22,6 +23,8 @@ static struct jd_buffer out;
 /* What can't be had without the fault, or CLEAN. */
 static enum finding companion(void)
 {
+	if (IS(FALSE_TICKS))
+		return FINDING_ARCH_TIMESTAMPS;
 	return IS(MOVE_INDEX) || IS(MOVE_SIZE) || IS(MOVE_ORIGIN) ? FINDING_MOVE : CLEAN;
 }
 
@@ -44,7 +47,7 @@ static void put_header(void)
 		.size = IS(HEADER_SIZE) ? 0 : sizeof(header),
 		.pid = PID,
 		.timestamp = IS(HEADER_CLOCK) ? 1000 * TIME : TIME,
-		.flags = IS(HEADER_FLAGS) ? 2 : IS(ARCH_TIMESTAMPS),
+		.flags = IS(HEADER_FLAGS) ? 2 : IS(ARCH_TIMESTAMPS) || IS(FALSE_TICKS),
 	};
 
 	jd_put(&out, &header, sizeof(header));
@@ -110,6 +113,8 @@ static uint64_t time_of(int blob)
 		return 0;
 	if (IS(WALL_CLOCK))
 		return UINT64_C(1700000000000000000) + blob;
+	if (IS(FALSE_TICKS))
+		return jd_clock_ns(CLOCK_MONOTONIC);
 	return TIME + (IS(TIME_ORDER) ? 9 - blob : blob);
 }
 
@@ -129,7 +134,9 @@ static void put_load(int blob, uint64_t address)
 	jd_put_string(&out, IS(NAME_MISSING) ? "" : IS(NAME_NOT_TEXT) ? "a\nb" : symbol);
 	jd_put_zeros(&out, IS(PADDING_BEFORE_CODE) ? 5 : 0);
 	for (uint64_t i = 0; i < record.size; i++)
-		jd_put_u8(&out, 0x90 + i % 7 + (IS(IDENTICAL_CODE) ? 0 : blob));
+		jd_put_u8(&out, IS(ZERO_CODE) && blob
+					? 0
+					: 0x90 + i % 7 + (IS(IDENTICAL_CODE) ? 0 : blob));
 	jd_put_zeros(&out, IS(PADDING_AFTER_CODE) ? 5 : 0);
 	end(start);
 }
@@ -242,6 +249,9 @@ static struct verdict check_in_map_folder(void)
 START_TEST(each_fault_gives_its_finding_and_no_other)
 {
 	fault = _i;
+	/* This one needs a file that grows as a process runs, and an end-to-end test has that. */
+	if (IS(CLOCK_OFFSET))
+		fault = CLEAN;
 	if (fault != CLEAN && faulty_maps[fault]) {
 		jd_put_text(&out, faulty_maps[fault]);
 		require_only(check_written("perf-77.map"), fault);

@@ -56,9 +56,14 @@ static uint64_t address_of(const char *path, const char *symbol)
 	return number_from(xasprintf("nm %s | grep ' %s$'", path, symbol));
 }
 
+static struct jd_native_file *open_as(const char *path, struct jd_span id, uint16_t machine)
+{
+	return native_open(&(struct wanted_file){ path, id, .elf_machine = machine });
+}
+
 static struct jd_native_file *open_file(const char *path)
 {
-	struct jd_native_file *file = native_open(path, NO_ID, HOST);
+	struct jd_native_file *file = open_as(path, NO_ID, HOST);
 
 	ck_assert_ptr_nonnull(file);
 	return file;
@@ -240,18 +245,18 @@ START_TEST(only_the_recorded_file_is_used)
 
 	set_up();
 	run("cc -O2 -Wl,--build-id=0xabcd -o old p.c && cc -Wl,--build-id=0xabce -o p p.c");
-	ck_assert_ptr_null(native_open("p", id, HOST));
+	ck_assert_ptr_null(open_as("p", id, HOST));
 	ck_assert(has_warned("cannot use p: it is not the file that was recorded"));
-	ck_assert_ptr_null(native_open("p (deleted)", id, HOST));
-	ck_assert_ptr_null(native_open("old (deleted)", NO_ID, HOST));
+	ck_assert_ptr_null(open_as("p (deleted)", id, HOST));
+	ck_assert_ptr_null(open_as("old (deleted)", NO_ID, HOST));
 
-	struct jd_native_file *files[3] = { native_open("old (deleted)", padded, HOST) };
+	struct jd_native_file *files[3] = { open_as("old (deleted)", padded, HOST) };
 	char *old = realpath("old", NULL), *cache = xasprintf("%s.cache", old);
 
 	setenv("PERF_BUILDID_DIR", cache, 1);
 	build_id_cache_add(old, id);
-	files[1] = native_open("p", id, HOST);
-	files[2] = native_open("missing", id, HOST);
+	files[1] = open_as("p", id, HOST);
+	files[2] = open_as("missing", id, HOST);
 	ck_assert(has_warned("p has changed"));
 	for (size_t i = 0; i < JD_COUNT(files); i++) {
 		ck_assert_ptr_nonnull(files[i]);
@@ -271,14 +276,13 @@ START_TEST(our_vdso_serves_only_its_own_id_and_machine)
 		skip_test("this process has no vDSO");
 	set_up();
 
-	struct jd_native_file *file = native_open("[vdso]", vdso->build_id, HOST);
+	struct jd_native_file *file = open_as("[vdso]", vdso->build_id, HOST);
 
 	ck_assert_ptr_nonnull(file);
 	native_close(file);
 	native_close(open_file("[vdso]"));
-	ck_assert_ptr_null(native_open("[vdso]", NO_ID, EM_RISCV));
-	ck_assert_ptr_null(
-		native_open("[vdso]", (struct jd_span){ (const uint8_t *)"id", 2 }, HOST));
+	ck_assert_ptr_null(open_as("[vdso]", NO_ID, EM_RISCV));
+	ck_assert_ptr_null(open_as("[vdso]", (struct jd_span){ (const uint8_t *)"id", 2 }, HOST));
 	jd_object_close(vdso);
 }
 END_TEST
@@ -359,7 +363,7 @@ START_TEST(damaged_files_do_no_harm)
 		fclose(out);
 		free(copy);
 
-		struct jd_native_file *file = native_open("p", NO_ID, HOST);
+		struct jd_native_file *file = open_as("p", NO_ID, HOST);
 
 		if (file)
 			read_everything(file, outer);

@@ -46,6 +46,8 @@ static void add(struct owner *bytes, uint32_t step, uint32_t start, uint32_t siz
 	struct jitdump_code code = { sizeof(code), arena + start, size, name_of(step),
 				     .file = "f" };
 
+	memset(arena + start, 0x90, size);
+
 	for (uint32_t offset = 0; offset < size; offset++) {
 		jitdump_line(builder, offset, 0, NULL, offset + 1, 0);
 		bytes[start + offset] = (struct owner){ step, step, offset };

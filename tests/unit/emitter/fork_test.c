@@ -33,6 +33,27 @@ START_TEST(a_child_gets_its_own_files_with_the_live_code)
 }
 END_TEST
 
+static void move_one_and_compile_two(int first)
+{
+	require_equal(jitdump_move(numbered_code(0), numbered_code(100)), 0);
+	compile_two_more(first);
+}
+
+START_TEST(a_child_can_leave_inherited_code_to_its_parents_dump)
+{
+	set_jitdump("dump");
+	setenv("JITDUMP_REPLAY", "0", 1);
+	commit_numbered_range(0, 40);
+
+	struct seen_dump dump = see_dump(run_child(move_one_and_compile_two, 40), ENDS_EXACTLY);
+
+	require_equal(dump.load_count, 3);
+	require_equal(dump.move_count, 0);
+	require_equal(dump.loads[0].addr, (uintptr_t)numbered_code(100));
+	require_equal(require_numbered_load(&dump.loads[2]), 41);
+}
+END_TEST
+
 static void call_without_compiling(int call)
 {
 	if (call == 0)
@@ -192,6 +213,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_child_can_leave_inherited_code_to_its_parents_dump);
 	use_scratch_folder(tests);
 	tcase_add_loop_test(tests, a_child_gets_its_own_files_with_the_live_code, 0, 2);
 	tcase_add_loop_test(tests, any_call_opens_the_files_of_a_child, 0, 4);

@@ -98,7 +98,13 @@ START_TEST(the_dump_defaults_to_a_folder_in_tmp)
 	snprintf(path, sizeof(path), "%s", dump_of(getpid()));
 	require_equal(unlink(path), 0);
 	path[strcspn(path, "/")] = '\0';
-	require_equal(rmdir(path), 0);
+
+	char *folder = realpath(path, NULL);
+
+	require(!strncmp(folder, "/tmp/jitted-", strlen("/tmp/jitted-")));
+	require_equal(unlink(path), 0);
+	require_equal(rmdir(folder), 0);
+	free(folder);
 }
 END_TEST
 

@@ -58,6 +58,42 @@ START_TEST(random_changes_match_an_array)
 }
 END_TEST
 
+START_TEST(maps_that_share_leaves_change_apart)
+{
+	enum { MAPS = 4 };
+	static int *models[MAPS][SPACE];
+	struct jd_range_map maps[MAPS] = { 0 };
+	unsigned seed = 1;
+
+	for (int step = 0; step < 20000; step++) {
+		int which = rand_r(&seed) % MAPS, other = (which + 1) % MAPS;
+		uint64_t start = rand_r(&seed) % (SPACE - 300);
+		uint64_t end = start + 1 + rand_r(&seed) % (step % 97 ? 8 : 300);
+		int *value = step % 4 ? &references[step % VALUES] : NULL;
+
+		if (value ? jd_range_map_set(&maps[which], start, end, value)
+			  : jd_range_map_erase(&maps[which], start, end))
+			ck_abort_msg("step %d failed", step);
+		while (start < end)
+			models[which][start++] = value;
+		if (step % 1500 == 0) {
+			jd_range_map_clear(&maps[other]);
+			ck_assert_int_eq(jd_range_map_share(&maps[other], &maps[which]), 0);
+			memcpy(models[other], models[which], sizeof(*models));
+		}
+	}
+	for (int i = 0; i < MAPS; i++) {
+		for (uint64_t address = 0; address < SPACE; address++) {
+			const struct jd_range *range = jd_range_map_find(&maps[i], address);
+
+			if ((range ? range->value : NULL) != models[i][address])
+				ck_abort_msg("map %d has a wrong value at %d", i, (int)address);
+		}
+		jd_range_map_clear(&maps[i]);
+	}
+}
+END_TEST
+
 START_TEST(leaves_follow_the_survivors)
 {
 	const uint64_t count = 100 * JD_RANGES_PER_LEAF;
@@ -95,4 +131,5 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, random_changes_match_an_array, 0, 4);
 	tcase_add_test(tests, a_large_map_finds_uneven_ranges);
 	tcase_add_test(tests, leaves_follow_the_survivors);
+	tcase_add_test(tests, maps_that_share_leaves_change_apart);
 }

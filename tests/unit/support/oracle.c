@@ -203,7 +203,11 @@ static void see_header(struct reading *reading, struct span *file)
 	require_equal(take(file, 4), 1);
 	require_equal(take(file, 4), FILE_HEADER_SIZE);
 	require_equal(take(file, 4), OWN_MACHINE);
-	require_equal(take(file, 4), 0);
+
+	uint32_t pad = take(file, 4);
+
+	require(!pad || pad >> 16 == 0x4a53);
+	reading->dump.stop_error = pad & 0xffff;
 	require_equal(take(file, 4), reading->pid);
 	reading->dump.time = take(file, 8);
 	reading->dump.flags = take(file, 8);

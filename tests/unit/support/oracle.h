@@ -40,6 +40,7 @@ struct seen_dump {
 	size_t load_count, move_count;
 	size_t note_count; /* debug records of no load: removals, and the note of a stop */
 	size_t tail_size;  /* bytes after the last whole record */
+	int stop_error;    /* of a stop that only the header tells */
 };
 
 enum ending {

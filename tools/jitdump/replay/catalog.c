@@ -1,6 +1,7 @@
 #include "replay/catalog.h"
 
 #include "readers/dumps/source.h"
+#include "readers/perfdata/injected.h"
 #include "support/messages.h"
 
 #include <fcntl.h>
@@ -13,6 +14,9 @@
 
 enum entry { ENTRY_END, ENTRY_DUMP, ENTRY_MAP };
 
+/* These follow the entries, where version 1.0 of the command does not look. */
+enum note { NOTE_STACK_ENDS = 1, NOTE_DOUBTFUL_MAP, NOTE_UNUSABLE_MAP, NOTE_STACK_DUMP_SIZE };
+
 static void write_numbers(FILE *out, const uint64_t *numbers, size_t count)
 {
 	uint8_t bytes[JD_MAX_VARINT];
@@ -23,6 +27,39 @@ static void write_numbers(FILE *out, const uint64_t *numbers, size_t count)
 
 #define WRITE_NUMBERS(out, ...) \
 	write_numbers(out, (uint64_t[]){ __VA_ARGS__ }, JD_COUNT(((uint64_t[]){ __VA_ARGS__ })))
+
+/* A note is three numbers, so that a reader can skip one that it does not know. */
+static void write_notes(const struct machine *machine, uint64_t unwound_attrs, FILE *out)
+{
+	for (enum stack_end end = 0; unwound_attrs && end <= STACK_GARBAGE; end++)
+		WRITE_NUMBERS(out, NOTE_STACK_ENDS, end, machine->statistics.stack_ends[end]);
+	WRITE_NUMBERS(out, NOTE_STACK_DUMP_SIZE, 0, machine->stack_dump_size);
+	for (uint32_t id = 0; id < machine->sources.maps.count; id++) {
+		const struct known_map *map = jd_set_item(&machine->sources.maps, id);
+
+		if (map->is_doubtful || (map->exists && !map->source))
+			WRITE_NUMBERS(out, map->source ? NOTE_DOUBTFUL_MAP : NOTE_UNUSABLE_MAP,
+				      map->pid, 0);
+	}
+}
+
+static void read_notes(struct machine *machine, struct jd_cursor *in)
+{
+	while (jd_cursor_left(in)) {
+		uint64_t note = jd_get_uleb(in), key = jd_get_uleb(in), value = jd_get_uleb(in);
+
+		if (note == NOTE_STACK_ENDS && key < STACK_END_COUNT)
+			machine->statistics.stack_ends[key] = value;
+		if (note == NOTE_STACK_DUMP_SIZE)
+			machine->stack_dump_size = value;
+		if (note == NOTE_DOUBTFUL_MAP || note == NOTE_UNUSABLE_MAP) {
+			struct known_map *map = set_get(&machine->sources.maps, &(uint32_t){ key });
+
+			map->exists = true;
+			map->is_doubtful = note == NOTE_DOUBTFUL_MAP;
+		}
+	}
+}
 
 bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const char *path)
 {
@@ -36,7 +73,7 @@ bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const 
 	WRITE_NUMBERS(out, VERSION, prescan->sample_count, prescan->first_time, prescan->last_time,
 		      unwound_attrs);
 	for (uint32_t id = 0; id < sources->dump_paths.set.count; id++) {
-		const struct dump *dump = &sources->dumps[id];
+		const struct dump *dump = sources->dumps.items[id];
 		const char *mapped = jd_string(&sources->dump_paths, id);
 
 		if (!dump->source)
@@ -54,6 +91,7 @@ bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const 
 		store_source(map->source, out);
 	}
 	WRITE_NUMBERS(out, ENTRY_END);
+	write_notes(machine, unwound_attrs, out);
 
 	bool failed = ferror(out);
 
@@ -75,14 +113,14 @@ static void read_dump(struct sources *sources, struct jd_cursor *in)
 {
 	struct dump dump = { .timing = jd_min(jd_get_uleb(in), TIMING_UNKNOWN) };
 
-	dump.writer_pid = jd_get_uleb(in);
-
-	const char *mapped = jd_get_string(in);
-	uint32_t id = jd_strings_find(&sources->dump_paths, mapped, strlen(mapped));
+	uint32_t writer_pid = jd_get_uleb(in);
+	const char *path = jd_get_string(in);
 
 	dump.source = take_source(sources, in, false);
-	if (id != JD_NONE)
-		sources->dumps[id] = dump;
+	if (dump.source)
+		find_writers(&dump);
+	dump.writer_pid = writer_pid;
+	*dump_entry(sources, path) = dump;
 }
 
 static void read_map(struct sources *sources, struct jd_cursor *in)
@@ -106,9 +144,11 @@ static bool parse(struct machine *machine, const char *path, struct jd_span byte
 	uint64_t samples = jd_get_uleb(&in), first = jd_get_uleb(&in), last = jd_get_uleb(&in);
 
 	if (!in.failed && (samples != prescan->sample_count || first != prescan->first_time ||
-			   last != prescan->last_time))
-		return fail("%s belongs to another recording than %s; inject the original again",
-			    path, machine->recording.name);
+			   last != prescan->last_time)) {
+		warning("%s belongs to another recording than %s, whose own dumps are used instead",
+			path, machine->recording.name);
+		return true;
+	}
 	machine->unwound_attrs = jd_get_uleb(&in);
 	machine->sources.is_from_catalog = true;
 	for (uint64_t entry; (entry = jd_get_uleb(&in)) != ENTRY_END;) {
@@ -119,17 +159,26 @@ static bool parse(struct machine *machine, const char *path, struct jd_span byte
 		else
 			jd_cursor_fail(&in);
 	}
+	read_notes(machine, &in);
 	return !in.failed ||
 	       fail("%s: offset %#zx: it is damaged; inject the original recording again", path,
 		    in.offset);
 }
 
-/* Beside the recording, which may have been moved with it; else where it was written. */
+/*
+ * Beside the recording, which may have been moved with it; else in the folder of its run, which a
+ * later run does not replace; else where it was written.
+ */
 static int open_catalog(const struct machine *machine, const char *recording_path, char **path)
 {
-	const char *image = machine->prescan.injected_image;
+	const char *image = machine->prescan.injected_image,
+		   *run = run_folder_of(&machine->recording);
 
 	*path = xasprintf("%s" IMAGE_FOLDER_SUFFIX "/" CATALOG_NAME, recording_path);
+	if (access(*path, F_OK) && run[0]) {
+		free(*path);
+		*path = xasprintf("%s/" CATALOG_NAME, run);
+	}
 	if (access(*path, F_OK) && image[0] == '/') {
 		free(*path);
 		*path = xasprintf("%.*s" CATALOG_NAME, (int)(lbasename(image) - image), image);

@@ -9,7 +9,8 @@
 /* After the replay. unwound_attrs is as in struct machine. False has said why. */
 bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const char *path);
 
-/* Before the replay of an injected recording. Without its catalog, that needs the dumps again. */
+/* Before the replay of an injected recording. Without its own catalog, that needs the dumps again.
+ */
 bool read_catalog(struct machine *machine, const char *recording_path);
 
 #endif

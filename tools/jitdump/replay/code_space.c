@@ -5,9 +5,10 @@
 /* Compiler threads and JVMTI report code after it has started to run. */
 #define LATE_LOAD_LIMIT JD_NS_PER_SECOND
 
-struct extent {
-	uint64_t address, size;
-};
+/* A dump that no mapping announces is looked for among this many ancestors. */
+#define ANCESTORS_SEARCHED 8
+
+static void advance(struct process *process, const struct sources *sources, uint64_t time);
 
 static void add_view(struct process *process, const struct dump *dump, const struct process *holder)
 {
@@ -25,17 +26,41 @@ static void add_view(struct process *process, const struct dump *dump, const str
 	space->timing = jd_max(space->timing, dump->timing);
 }
 
+/* Without exact times, what children wrote to a dump can't be told from what came before them. */
+bool can_share_with_parent(const struct process *process)
+{
+	FOR_EACH(view, process->code.views) {
+		if (view->holder != process && view->dump->has_other_writers &&
+		    view->dump->timing != TIMING_EXACT)
+			return false;
+	}
+	return process->parent && !process->code.found_dump_late;
+}
+
+static void inherit(struct process *process, const struct sources *sources)
+{
+	struct code_space *space = &process->code, *parent = &process->parent->code;
+
+	space->lacks_dump = parent->lacks_dump;
+	FOR_EACH(view, parent->views)
+		add_view(process, view->dump, view->holder);
+	if (!can_share_with_parent(process))
+		return;
+	advance(process->parent, sources, process->start_time);
+	must(!jd_range_map_share(&space->live, &parent->live));
+	for (size_t i = 0; i < parent->views.count; i++)
+		space->views.items[i].next = parent->views.items[i].next;
+	space->has_stopped = parent->has_stopped;
+}
+
 void code_space_init(struct process *process, struct sources *sources)
 {
 	size_t count;
 	const struct dump_mapping *dump_mappings =
 		dump_mappings_of(sources->prescan, process->pid, process->generation, &count);
 
-	if (process->parent) {
-		process->code.lacks_dump = process->parent->code.lacks_dump;
-		FOR_EACH(view, process->parent->code.views)
-			add_view(process, view->dump, view->holder);
-	}
+	if (process->parent)
+		inherit(process, sources);
 	for (size_t i = 0; i < count; i++)
 		add_view(process, find_dump(sources, &dump_mappings[i]), process);
 }
@@ -45,13 +70,15 @@ void code_space_shrink(struct process *process)
 	struct code_space *space = &process->code;
 
 	jd_range_map_clear(&space->live);
-	jd_range_map_clear(&space->first_owners);
-	jd_range_map_clear(&space->contested);
+	jd_range_map_clear(&space->history.first_owners);
+	jd_range_map_clear(&space->history.contested);
+	jd_range_map_clear(&space->heritage.first_owners);
+	jd_range_map_clear(&space->heritage.contested);
 	jd_range_map_clear(&space->listed);
 	jd_range_map_clear(&space->contested_listed);
 	FOR_EACH(view, space->views)
 		view->next = 0;
-	space->maps.count = space->next_time = 0;
+	space->maps.count = space->next_time = space->heritage_events = 0;
 	space->has_stopped = space->knows_history = space->knows_maps = false;
 }
 
@@ -70,7 +97,7 @@ static bool is_by_holder(const struct sources *sources, const struct view *view,
 		return true;
 	/* With no pid namespace in between, a pid that never ran is just a field filled badly. */
 	return view->dump->writer_pid == view->holder->pid &&
-	       jd_set_find(&sources->prescan->pids, &event->pid) == JD_NONE;
+	       !lifetime_of(sources->prescan, event->pid).has_started;
 }
 
 bool code_event_applies(const struct process *process, const struct sources *sources,
@@ -137,125 +164,22 @@ static void advance(struct process *process, const struct sources *sources, uint
 	}
 }
 
-static struct source *source_of(const struct code_space *space, const struct code_event *event)
+static const struct known_map *map_of(const struct code_space *space, const struct code_event *line)
+{
+	FOR_EACH(map, space->maps) {
+		if (is_event_of(map->source, line))
+			return map;
+	}
+	return NULL;
+}
+
+struct source *source_of(const struct code_space *space, const struct code_event *event)
 {
 	FOR_EACH(view, space->views) {
 		if (is_event_of(view->dump->source, event))
 			return view->dump->source;
 	}
-
-	size_t map = 0;
-
-	while (!is_event_of(space->maps.items[map], event))
-		map++;
-	return space->maps.items[map];
-}
-
-static const char *symbol_of(const struct code_space *space, const struct code_event *event)
-{
-	return source_symbol(source_of(space, event), event->load);
-}
-
-/* Gives the event its range. What that takes from code of another name is contested. */
-static void claim(struct code_space *space, struct jd_range_map *owners,
-		  struct jd_range_map *contested, const struct code_event *event)
-{
-	uint64_t start = event->address, end = start + event->size;
-
-	for (const struct jd_range *range = jd_range_map_next(owners, start);
-	     range && range->start < end; range = jd_range_map_next(owners, range->end)) {
-		if (strcmp(symbol_of(space, range->value), symbol_of(space, event)) != 0)
-			must(jd_range_map_set(contested, jd_max(start, range->start),
-					      jd_min(end, range->end), NULL) == 0);
-	}
-	live_code_place(owners, event);
-}
-
-static int compare_latest_first(const void *first, const void *second)
-{
-	const struct code_event *a = *(const void *const *)first, *b = *(const void *const *)second;
-
-	return a->time != b->time ? jd_compare(b->time, a->time)
-				  : jd_compare((uintptr_t)b, (uintptr_t)a);
-}
-
-static void learn_history(struct process *process, const struct sources *sources)
-{
-	struct code_space *space = &process->code;
-	ARRAY(const struct code_event *) events = { 0 };
-
-	FOR_EACH(view, space->views) {
-		const struct source *source = view->dump->source;
-
-		for (size_t i = source->events.count; i--;) {
-			const struct code_event *event = &source->events.items[i];
-
-			if (places_code(event) && code_event_applies(process, sources, view, event))
-				*PUSH(events) = event;
-		}
-	}
-	if (space->views.count > 1 && events.count)
-		qsort(events.items, events.count, sizeof(*events.items), compare_latest_first);
-	FOR_EACH(event, events)
-		claim(space, &space->first_owners, &space->contested, *event);
-	free(events.items);
-	space->knows_history = true;
-}
-
-static uint32_t inner_pid(const struct process *process)
-{
-	FOR_EACH(view, process->code.views) {
-		if (view->holder == process)
-			return view->dump->source->pid ? view->dump->source->pid
-						       : view->dump->writer_pid;
-	}
-	return 0;
-}
-
-/* Ancestors first, so that a process's own lines win. */
-static void find_maps(struct code_space *space, struct sources *sources,
-		      const struct process *process)
-{
-	ARRAY(const struct process *) lineage = { 0 };
-
-	for (; process; process = process->parent)
-		*PUSH(lineage) = process;
-	while (lineage.count) {
-		process = lineage.items[--lineage.count];
-
-		struct source *map = find_map(sources, process->pid, inner_pid(process),
-					      process->generation == 1 ? process->start_time : 0);
-
-		if (map)
-			*PUSH(space->maps) = map;
-	}
-	free(lineage.items);
-}
-
-/* A line that a dump has too says nothing new, and would bring removed code back to life. */
-static void learn_maps(struct process *process, struct sources *sources)
-{
-	struct code_space *space = &process->code;
-	struct jd_set in_dumps = JD_SET(struct extent, struct extent);
-
-	find_maps(space, sources, process);
-	FOR_EACH(view, space->views) {
-		for (size_t i = 0; space->maps.count && i < view->dump->source->events.count; i++) {
-			const struct code_event *event = &view->dump->source->events.items[i];
-
-			if (places_code(event))
-				set_get(&in_dumps, &(struct extent){ event->address, event->size });
-		}
-	}
-	FOR_EACH(map, space->maps) {
-		FOR_EACH(line, (*map)->events) {
-			if (jd_set_find(&in_dumps, &(struct extent){ line->address, line->size }) ==
-			    JD_NONE)
-				claim(space, &space->listed, &space->contested_listed, line);
-		}
-	}
-	jd_set_deinit(&in_dumps);
-	space->knows_maps = true;
+	return map_of(space, event)->source;
 }
 
 static const struct jd_range *map_line(struct process *process, struct sources *sources,
@@ -278,11 +202,15 @@ static void name(const struct code_space *space, const struct jd_range *range, u
 	location->end = range->end;
 	if (source->is_map && jd_range_map_find(&space->contested_listed, address))
 		location->doubt = DOUBT_MAP;
+	else if (source->is_map && map_of(space, range->value)->is_doubtful)
+		location->doubt = DOUBT_MAP_OWNER;
 	else if (!source->is_map && space->has_stopped)
 		location->doubt = DOUBT_STOP;
 	else if (!source->is_map && space->timing != TIMING_EXACT &&
-		 jd_range_map_find(&space->contested, address))
+		 jd_range_map_find(&space->history.contested, address))
 		location->doubt = DOUBT_CLOCK;
+	else if (location->blob->is_all_zeros)
+		location->doubt = DOUBT_ZEROS;
 }
 
 static enum place why_unnamed(const struct code_space *space, bool had_owner)
@@ -305,7 +233,7 @@ static void locate_in_gap(struct process *process, struct sources *sources, uint
 	if (!space->knows_history)
 		learn_history(process, sources);
 
-	const struct jd_range *range = jd_range_map_find(&space->first_owners, address);
+	const struct jd_range *range = jd_range_map_find(&space->history.first_owners, address);
 	const struct code_event *first = range ? range->value : NULL;
 	bool had_owner = first && first->time <= time, is_first_owners;
 
@@ -313,14 +241,33 @@ static void locate_in_gap(struct process *process, struct sources *sources, uint
 		is_first_owners = location->is_late =
 			first && !had_owner && first->time - time <= LATE_LOAD_LIMIT;
 	else
-		is_first_owners =
-			first && (!had_owner || !jd_range_map_find(&space->contested, address));
+		is_first_owners = first && (!had_owner ||
+					    !jd_range_map_find(&space->history.contested, address));
 	if (!is_first_owners)
 		range = map_line(process, sources, address);
 	if (range)
 		name(space, range, address, location);
 	else
 		location->place = why_unnamed(space, had_owner);
+}
+
+/* For a process that runs JIT code and has announced no dump. */
+static void seek_unannounced_dumps(struct process *process, struct sources *sources)
+{
+	const struct process *holder = process;
+
+	process->code.sought_dump = true;
+	for (int i = 0; holder && i < ANCESTORS_SEARCHED; i++, holder = holder->parent) {
+		const struct dump *dump = find_unannounced_dump(sources, holder);
+
+		if (dump->exists || dump->source)
+			add_view(process, dump, holder);
+	}
+	if (!process->code.views.count)
+		return;
+	/* Its parent may not have the same views, and so has nothing to share. */
+	process->code.found_dump_late = true;
+	code_space_shrink(process);
 }
 
 /* A JIT may also use an array in its executable's data. */
@@ -341,6 +288,8 @@ void code_space_locate(struct process *process, struct sources *sources, uint64_
 	bool is_text = mapping && holds_native_code(mapping, address);
 
 	*location = (struct location){ .mapping = mapping };
+	if (mapping && !is_text && !space->views.count && !space->lacks_dump && !space->sought_dump)
+		seek_unannounced_dumps(process, sources);
 	if (time >= space->next_time)
 		advance(process, sources, time);
 	if (space->timing != TIMING_EXACT && !space->knows_history)

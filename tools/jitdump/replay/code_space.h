@@ -22,6 +22,9 @@ enum doubt {
 	DOUBT_CLOCK,
 	DOUBT_MAP,
 	DOUBT_STOP,
+	DOUBT_MAP_OWNER,
+	DOUBT_ZEROS,
+	DOUBT_NATIVE_FILE,
 	DOUBT_COUNT,
 };
 
@@ -55,6 +58,18 @@ void code_space_deinit(struct process *process);
 /* Times must not go backwards for one process. */
 void code_space_locate(struct process *process, struct sources *sources, uint64_t address,
 		       uint64_t time, struct location *location);
+
+/* The rest is for the files of this folder. */
+
+/* The dump or map of the process that holds this event. */
+struct source *source_of(const struct code_space *space, const struct code_event *event);
+
+/* Whether a child can start from what has been worked out for its parent. */
+bool can_share_with_parent(const struct process *process);
+
+/* Each fills in its part of process->code. */
+void learn_history(struct process *process, const struct sources *sources);
+void learn_maps(struct process *process, struct sources *sources);
 
 /* Whether an event of one of the process's views happened to this process's memory. */
 bool code_event_applies(const struct process *process, const struct sources *sources,

@@ -3,6 +3,10 @@
 #include "readers/native/kernel.h"
 #include "readers/perfdata/features.h"
 #include "replay/stack.h"
+#include "support/messages.h"
+
+/* On the timeline of a recording with no times, samples are this many nanoseconds apart. */
+#define UNTIMED_STEP 1000000
 
 /* A frame that was pushed lately. Most of a stack is as in the sample before. */
 struct recent_push {
@@ -105,10 +109,12 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 	struct collector *collector = context;
 	struct jd_profile *profile = collector->profile;
 	uint32_t thread = jd_profile_add_thread(profile, sample->pid, sample->tid);
+	uint64_t time = collector->machine.prescan.last_time
+				? sample->event->time
+				: (profile->samples + 1) * UNTIMED_STEP;
 
-	jd_profile_add_sample(profile, thread, sample->event->time,
-			      stack_of(collector, sample, process, location),
-			      jd_max(sample->period, 1));
+	jd_profile_add_sample(profile, thread, time, stack_of(collector, sample, process, location),
+			      sample->period);
 	must(!profile->failed);
 	return true;
 }
@@ -141,12 +147,19 @@ static void name_threads(struct machine *machine, struct jd_profile *profile)
 	}
 }
 
-static void describe_event(const struct recording *recording, uint32_t event,
+static void describe_event(const struct machine *machine, const struct event_choice *event,
 			   struct jd_profile *profile)
 {
-	const struct perf_event_attr *attr = &recording->attrs.items[event].fields;
+	const struct recording *recording = &machine->recording;
+	const struct perf_event_attr *attr = &event->attr->fields;
 
-	profile->event = jd_profile_add_string(profile, event_name(recording, event));
+	profile->event = jd_profile_add_string(profile, event->name);
+	profile->lacks_times = !machine->prescan.last_time;
+	if (attr->freq && attr->sample_freq && !profile->lacks_times)
+		profile->interval = JD_NS_PER_SECOND / attr->sample_freq;
+	if (profile->lacks_times && profile->has_timeline)
+		warning("%s has no times, so the timeline shows only the order of the samples",
+			recording->name);
 	profile->weight_is_time =
 		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
@@ -162,7 +175,7 @@ bool collect_profile(const struct query *query, unsigned details, struct jd_prof
 						     details & WITH_LINES,
 						     .no_inline = query->no_inline } };
 	struct machine *machine = &collector.machine;
-	uint32_t event;
+	struct event_choice event;
 
 	jd_profile_init(profile);
 	profile->has_timeline = details & WITH_TIMELINE;
@@ -173,12 +186,14 @@ bool collect_profile(const struct query *query, unsigned details, struct jd_prof
 	if (good) {
 		add_compilations(machine, profile);
 		name_threads(machine, profile);
-		describe_event(&machine->recording, event, profile);
+		describe_event(machine, &event, profile);
+		jd_profile_finish(profile);
 		must(!profile->failed);
 	}
 	free(collector.stack.frames.items);
 	jd_resolver_deinit(&collector.resolver);
 	kernel_deinit(&collector.kernel);
+	event_choice_deinit(&event);
 	machine_close(machine);
 	return good;
 }

@@ -1,24 +1,82 @@
 #include "replay/collect.h"
 
 #include "readers/dumps/source.h"
+#include "runtimes/naming.h"
 
 struct sampled_process {
 	uint32_t pid;
 	uint32_t thread; /* that gets the markers: the main one, if it was sampled */
 };
 
-static void count_compilations(const struct source *source, struct jd_profile *profile)
+/* Code of a function of the profile, as one dump has it. */
+struct placed {
+	const struct source *source;
+	uint64_t address, function;
+};
+
+/* The profile's id for a load's function, or JD_NONE. */
+static uint32_t function_of(const struct source *source, uint32_t load, struct jd_profile *profile,
+			    struct jd_buffer *storage)
 {
-	struct jd_buffer storage = { 0 };
 	struct jd_function function;
 
-	for (uint32_t load = 0; load < source->load_count; load++) {
-		source_function(source, load, &function, &storage);
+	source_function(source, load, &function, storage);
 
-		uint32_t id = jd_profile_find_function(profile, &function);
+	char *plain = demangle_name(function.name);
 
-		if (id != JD_NONE)
-			jd_profile_function(profile, id)->compilations++;
+	function.name = plain ? plain : function.name;
+
+	uint32_t id = jd_profile_find_function(profile, &function);
+
+	free(plain);
+	return id;
+}
+
+/* A writer that replays its live code gives all of it one time, or does so after a stop. */
+static bool is_in_burst(const struct source *source, const struct code_event *event)
+{
+	const struct code_event *events = source->events.items;
+
+	return event->time &&
+	       ((event > events &&
+		 (event[-1].time == event->time || event[-1].kind == CODE_STOP)) ||
+		(event + 1 < events + source->events.count && event[1].time == event->time));
+}
+
+/* Whether the process had this code before: from its parent's dump, or an earlier part of its own.
+ */
+static bool is_replay(const struct process *process, const struct jd_set *seen, struct placed code,
+		      const struct code_event *event)
+{
+	const struct source *source = code.source;
+
+	if (jd_set_find(seen, &code) != JD_NONE)
+		return is_in_burst(source, event);
+	FOR_EACH(view, process->code.views) {
+		code.source = view->dump->source;
+		if (jd_set_find(seen, &code) != JD_NONE &&
+		    event->time == source->events.items[0].time)
+			return true;
+	}
+	return false;
+}
+
+static void count_compilations(const struct process *process, const struct source *source,
+			       struct jd_set *seen, struct jd_profile *profile)
+{
+	struct jd_buffer storage = { 0 };
+
+	FOR_EACH(event, source->events) {
+		struct placed code = { source, event->address,
+				       places_code(event)
+					       ? function_of(source, event->load, profile, &storage)
+					       : JD_NONE };
+
+		if (code.function == JD_NONE)
+			continue;
+		if (event->kind == CODE_LOAD && !is_replay(process, seen, code, event))
+			jd_profile_function(profile, code.function)->compilations++;
+		set_get(seen, &code);
 	}
 	jd_buffer_deinit(&storage);
 }
@@ -57,23 +115,11 @@ static void add_markers(const struct prescan *prescan, const struct source *sour
 	jd_range_map_clear(&live);
 }
 
-/* Forked processes share their ancestors' sources. */
-static void add_source(struct machine *machine, struct jd_set *seen, const struct source *source,
-		       struct jd_profile *profile, uint32_t thread)
-{
-	uint32_t count = seen->count;
-
-	if (!source || must_id(jd_set_add(seen, &source)) < count)
-		return;
-	count_compilations(source, profile);
-	if (profile->has_timeline && !source->is_map)
-		add_markers(&machine->prescan, source, profile, thread);
-}
-
 void add_compilations(struct machine *machine, struct jd_profile *profile)
 {
 	struct jd_set sampled = JD_SET(uint32_t, struct sampled_process);
-	struct jd_set seen = JD_SET(const void *, const void *);
+	struct jd_set counted = JD_SET(const void *, const void *);
+	struct jd_set seen = JD_SET(struct placed, struct placed);
 
 	for (uint32_t id = 0; id < profile->threads.count; id++) {
 		struct jd_thread_key key = jd_profile_thread(profile, id)->key;
@@ -92,14 +138,20 @@ void add_compilations(struct machine *machine, struct jd_profile *profile)
 
 		uint32_t thread = ((struct sampled_process *)jd_set_item(&sampled, id))->thread;
 
-		FOR_EACH(view, process->code.views)
-			add_source(machine, &seen, view->dump->source, profile, thread);
-		/* Beside a dump, a map mostly repeats it. */
-		if (!process->code.views.count && process->has_jit_samples)
-			add_source(machine, &seen, find_map(&machine->sources, process->pid, 0, 0),
-				   profile, thread);
+		/* Forked processes share their ancestors' dumps. A map's lines are no compilations.
+		 */
+		FOR_EACH(view, process->code.views) {
+			const struct source *source = view->dump->source;
+			uint32_t count = counted.count;
+
+			if (must_id(jd_set_add(&counted, &source)) < count)
+				continue;
+			count_compilations(process, source, &seen, profile);
+			if (profile->has_timeline)
+				add_markers(&machine->prescan, source, profile, thread);
+		}
 	}
-	jd_profile_sort_timeline(profile);
+	jd_set_deinit(&counted);
 	jd_set_deinit(&sampled);
 	jd_set_deinit(&seen);
 }

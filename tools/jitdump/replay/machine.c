@@ -2,6 +2,8 @@
 
 #include "readers/native/native.h"
 #include "readers/perfdata/features.h"
+#include "readers/perfdata/injected.h"
+#include "runtimes/runtimes.h"
 
 #include <elf.h>
 
@@ -31,6 +33,7 @@ bool machine_open(struct machine *machine, const struct input_options *options)
 	*machine = (struct machine){
 		.pids = JD_SET(uint32_t, struct pid_entry),
 		.threads = JD_SET(uint32_t, struct thread_entry),
+		.chain_ends = JD_SET(struct jd_site, struct chain_end),
 		.statistics.stop_places = JD_SET(const char *, struct stop_place),
 	};
 	if (!recording_open(&machine->recording, options->path) ||
@@ -42,6 +45,9 @@ bool machine_open(struct machine *machine, const struct input_options *options)
 			machine->elf_machine == EM_X86_64 ? &jd_arch_x86_64 : &jd_arch_aarch64;
 	sources_init(&machine->sources, options, &machine->recording, &machine->prescan);
 	add_recorded_objects(machine);
+	FOR_EACH(attr, machine->recording.attrs)
+		machine->stack_dump_size =
+			jd_max(machine->stack_dump_size, attr->fields.sample_stack_user);
 	return true;
 }
 
@@ -60,6 +66,12 @@ void machine_close(struct machine *machine)
 	}
 	FOR_EACH(table, machine->blob_tables)
 		free(*table);
+	FOR_EACH(id, machine->recorded_ids)
+		free((void *)id->data);
+	free(machine->recorded_ids.items);
+	jd_strings_deinit(&machine->recorded_paths);
+	jd_set_deinit(&machine->chain_ends);
+	jd_buffer_deinit(&machine->chain);
 	free(machine->blob_tables.items);
 	jd_set_deinit(&machine->statistics.stop_places);
 	free(machine->processes.items);
@@ -90,7 +102,7 @@ static void retire(struct process *process)
 }
 
 static struct process *start_process(struct machine *machine, uint32_t pid, uint32_t generation,
-				     uint64_t time, const struct process *parent)
+				     uint64_t time, struct process *parent)
 {
 	struct process *process = xmalloc(sizeof(*process));
 
@@ -101,14 +113,14 @@ static struct process *start_process(struct machine *machine, uint32_t pid, uint
 		.start_time = time,
 		.parent = parent,
 		.name = parent ? parent->name : "",
+		.latest_name = parent ? parent->latest_name : "",
+		.program = parent ? parent->program : NULL,
+		.has_execed = parent && parent->has_execed,
 		.thread_count = 1,
 		.mappings = { .count_reference = count_mapping_reference },
 	};
-	if (parent) {
-		jd_for_each_range(range, &parent->mappings)
-			must(!jd_range_map_set(&process->mappings, range->start, range->end,
-					       range->value));
-	}
+	if (parent)
+		must(!jd_range_map_share(&process->mappings, &parent->mappings));
 	code_space_init(process, &machine->sources);
 	((struct pid_entry *)set_get(&machine->pids, &pid))->process = process;
 	return *PUSH(machine->processes) = process;
@@ -143,7 +155,26 @@ static void end_thread(struct machine *machine, struct process *process)
 	if (*oldest && (*oldest)->thread_count <= 0)
 		retire(*oldest);
 	*oldest = process;
-	code_space_shrink(process);
+}
+
+/* A kernel from before 3.16 does not tell an exec from a change of name. */
+static void name_process(const struct machine *machine, struct process *process, const char *name,
+			 bool is_exec)
+{
+	process->latest_name = name;
+	process->has_execed |= is_exec;
+	if (is_exec || !process->name[0] || !machine->recording.attrs.items[0].fields.comm_exec)
+		process->name = name;
+}
+
+/* A runtime that perf found running may have renamed its main thread by then. */
+static void note_program(struct process *process, const struct object *program)
+{
+	const struct runtime *runtime = find_runtime(program->path);
+
+	process->program = program;
+	if (!process->has_execed && runtime && is_main_thread_name(runtime, process->name))
+		process->name = lbasename(program->path);
 }
 
 static bool note_task(struct machine *machine, const struct event *event)
@@ -166,13 +197,15 @@ static bool note_task(struct machine *machine, const struct event *event)
 
 		*thread_name(machine, task.tid) = name;
 		if (task.tid == task.pid)
-			process->name = name;
+			name_process(machine, process, name, task.is_exec);
 	} else if (event->type == PERF_RECORD_FORK) {
 		const char *name = machine_thread_name(machine, task.parent_tid);
 
 		if (name[0] && !(event->misc & PERF_RECORD_MISC_FORK_EXEC))
 			*thread_name(machine, task.tid) = name;
 		process->thread_count += task.tid != task.pid;
+		if (task.tid == task.pid && task.parent_pid != task.pid && !task.is_fork)
+			process->earlier_parent = task.parent_pid;
 	} else {
 		end_thread(machine, process);
 	}
@@ -185,7 +218,8 @@ static bool note_mapping(struct machine *machine, const struct event *event)
 
 	if (!parse_mapping(event, &reported))
 		return false;
-	if (!reported.is_user || !reported.is_executable || reported.is_injected ||
+	if (!reported.is_user || !reported.is_executable ||
+	    (machine->prescan.injected_image && (reported.flags & INJECTED_MAP_FLAG)) ||
 	    reported.start == reported.end)
 		return true;
 
@@ -199,6 +233,8 @@ static bool note_mapping(struct machine *machine, const struct event *event)
 		.time = event->time,
 		.is_shared = reported.is_shared,
 	};
+	if (!process->program && mapping->object->kind == OBJECT_ELF)
+		note_program(process, mapping->object);
 	/* An mprotect() is reported like a new mapping. */
 	if (before && before->object == mapping->object && before->bias == mapping->bias)
 		mapping->time = before->time;
@@ -216,6 +252,25 @@ void machine_locate(struct machine *machine, struct process *process, uint64_t a
 	}
 }
 
+/* Puts a callchain whose user part came later together again. */
+static void join_deferred_chain(struct machine *machine, struct sample *sample)
+{
+	size_t count = sample->chain.size / sizeof(uint64_t);
+
+	if (count < 2 || word_at(sample->chain, count - 2) != CONTEXT_USER_DEFERRED)
+		return;
+
+	struct jd_span user = deferred_chain(&machine->prescan, word_at(sample->chain, count - 1));
+
+	machine->chain.size = 0;
+	jd_put(&machine->chain, sample->chain.data, (count - 2) * sizeof(uint64_t));
+	jd_put_u64(&machine->chain, PERF_CONTEXT_USER);
+	jd_put(&machine->chain, user.data, user.size);
+	must(!machine->chain.failed);
+	sample->chain = jd_buffer_span(&machine->chain);
+	sample->was_deferred = true;
+}
+
 static bool take_sample(struct machine *machine, const struct sink *sink, const struct event *event)
 {
 	struct statistics *statistics = &machine->statistics;
@@ -224,6 +279,8 @@ static bool take_sample(struct machine *machine, const struct sink *sink, const 
 
 	if (!parse_sample(&machine->recording, event, &sample))
 		return false;
+
+	join_deferred_chain(machine, &sample);
 
 	struct process *process = machine_process(machine, sample.pid);
 
@@ -234,7 +291,13 @@ static bool take_sample(struct machine *machine, const struct sink *sink, const 
 	statistics->doubts[location.doubt]++;
 	statistics->late += location.is_late;
 	process->has_jit_samples |= is_jit(location.place);
-	return sink->sample(sink->context, &sample, process, &location);
+
+	bool good = sink->sample(sink->context, &sample, process, &location);
+
+	/* A native file is opened only when the sink asks for a name in it. */
+	statistics->doubts[DOUBT_NATIVE_FILE] +=
+		location.place == PLACE_NATIVE && location.mapping->object->is_doubtful;
+	return good;
 }
 
 static bool take_event(void *context, const struct event *event)

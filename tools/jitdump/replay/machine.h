@@ -5,6 +5,7 @@
 #ifndef REPLAY_MACHINE_H
 #define REPLAY_MACHINE_H
 
+#include "analysis/symbols/resolver.h"
 #include "base/arch.h"
 #include "readers/perfdata/events.h"
 #include "replay/code_space.h"
@@ -19,6 +20,8 @@ enum stack_end {
 	STACK_NO_FILE,
 	STACK_UNKNOWN_RULE,
 	STACK_GARBAGE,
+	STACK_TOO_DEEP,
+	STACK_NO_FRAME_POINTER,
 	STACK_END_COUNT,
 };
 
@@ -27,10 +30,15 @@ struct stop_place {
 	uint64_t count;
 };
 
+struct chain_end {
+	struct jd_site site;
+	bool is_known, is_root;
+};
+
 struct statistics {
 	uint64_t samples;
 	uint64_t places[PLACE_COUNT], doubts[DOUBT_COUNT], late; /* of the samples' own addresses */
-	uint64_t stack_ends[STACK_END_COUNT]; /* of the stacks that were unwound */
+	uint64_t stack_ends[STACK_END_COUNT];
 	struct jd_set stop_places;
 };
 
@@ -46,7 +54,13 @@ struct machine {
 	ARRAY(struct jd_unwind_table *) blob_tables; /* by id; NULL until a stack enters the blob */
 	uint64_t unwound_attrs; /* of an injected recording: a bit for each whose dumps became
 				   chains */
+
+	uint32_t stack_dump_size; /* the largest that perf was asked for */
 	struct jd_set pids, threads;
+	struct jd_set chain_ends; /* what each outermost frame of a callchain has been judged */
+	struct jd_buffer chain;   /* of the sample in hand, if it was recorded in two parts */
+	struct jd_strings recorded_paths;
+	ARRAY(struct jd_span) recorded_ids; /* the header's build ids, by id in recorded_paths */
 	struct jd_strings object_keys, names;
 	struct process *ended[REMEMBERED_ENDS];
 	size_t end_count;
@@ -77,6 +91,9 @@ void machine_locate(struct machine *machine, struct process *process, uint64_t a
 
 /* Takes in the build ids of the recording's header. */
 void add_recorded_objects(struct machine *machine);
+
+/* Opens an object's file, and tells if it may not be the one that was mapped. */
+void open_object(struct machine *machine, struct object *object);
 
 struct object *object_for(struct machine *machine, const struct mapping_event *mapping);
 

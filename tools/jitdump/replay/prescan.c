@@ -1,6 +1,6 @@
 #include "replay/prescan.h"
 
-#include "readers/perfdata/events.h"
+#include "readers/perfdata/injected.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -46,7 +46,7 @@ static bool note_mapping(struct prescan *prescan, const struct event *event)
 	prescan->is_injected_by_perf =
 		strstr(mapping.path, "/jitted-") &&
 		!fnmatch("jitted-[0-9]*-[0-9]*.so", lbasename(mapping.path), 0);
-	if (prescan->is_injected_by_perf || mapping.is_injected) {
+	if (prescan->is_injected_by_perf || is_our_mapping(&mapping)) {
 		free(prescan->injected_image);
 		prescan->injected_image = xstrdup(mapping.path);
 	}
@@ -63,11 +63,56 @@ static bool note_task(struct prescan *prescan, const struct event *event)
 		return fail_at_event(
 			event,
 			"more than 1048576 forks, execs and dumps, which is the limit; record for a shorter time");
+
+	struct lifetime *lifetime = set_get(&prescan->lifetimes, &task.pid);
+
 	if (task.is_fork || task.is_exec) {
 		add_dump_mapping(prescan, event, task.pid, NULL);
-		set_get(&prescan->pids, &task.pid);
+		lifetime->has_started = true;
+	}
+	lifetime->forks += task.is_fork;
+	if (event->type == PERF_RECORD_EXIT) {
+		lifetime->last_exit = jd_max(lifetime->last_exit, event->time);
+		if (task.tid == task.pid || lifetime->end_time)
+			lifetime->end_time = lifetime->last_exit;
 	}
 	return true;
+}
+
+static bool note_deferred_chain(struct prescan *prescan, const struct event *event)
+{
+	struct jd_cursor body = event_body(event);
+	uint64_t cookie = jd_get_u64(&body);
+	struct jd_span chain =
+		jd_get_span(&body, jd_min(jd_get_u64(&body), MAX_EVENT_SIZE) * sizeof(uint64_t));
+
+	if (body.failed)
+		return fail_at_event(event, "a deferred callchain is damaged");
+
+	uint32_t id = must_id(
+		jd_strings_add(&prescan->chain_bytes, (const char *)chain.data, chain.size));
+	struct deferred_chain *kept = set_get(&prescan->deferred_chains, &cookie);
+
+	kept->addresses = (struct jd_span){ (const uint8_t *)jd_string(&prescan->chain_bytes, id),
+					    chain.size };
+	return true;
+}
+
+struct lifetime lifetime_of(const struct prescan *prescan, uint32_t pid)
+{
+	uint32_t id = jd_set_find(&prescan->lifetimes, &pid);
+
+	return id == JD_NONE ? (struct lifetime){ 0 }
+			     : *(struct lifetime *)jd_set_item(&prescan->lifetimes, id);
+}
+
+struct jd_span deferred_chain(const struct prescan *prescan, uint64_t cookie)
+{
+	uint32_t id = jd_set_find(&prescan->deferred_chains, &cookie);
+
+	return id == JD_NONE ? (struct jd_span){ 0 }
+			     : ((struct deferred_chain *)jd_set_item(&prescan->deferred_chains, id))
+				       ->addresses;
 }
 
 static void note_conversion(struct time_conversion *conversion, const struct event *event)
@@ -97,6 +142,8 @@ static bool note_event(void *context, const struct event *event)
 	prescan->sample_count += event->type == PERF_RECORD_SAMPLE;
 	if (event->type == EVENT_TIME_CONV)
 		note_conversion(&prescan->conversion, event);
+	if (event->type == EVENT_CALLCHAIN_DEFERRED)
+		return note_deferred_chain(prescan, event);
 	if (is_mapping_event(event))
 		return note_mapping(prescan, event);
 	return !is_task_event(event) || note_task(prescan, event);
@@ -133,7 +180,9 @@ static void number_generations(struct prescan *prescan)
 
 bool prescan_recording(struct prescan *prescan, struct recording *recording)
 {
-	*prescan = (struct prescan){ .pids = JD_SET(uint32_t, uint32_t), .first_time = UINT64_MAX };
+	*prescan = (struct prescan){ .lifetimes = JD_SET(uint32_t, struct lifetime),
+				     .deferred_chains = JD_SET(uint64_t, struct deferred_chain),
+				     .first_time = UINT64_MAX };
 
 	bool good = recording_prescan(recording, note_event, prescan);
 
@@ -148,7 +197,9 @@ void prescan_deinit(struct prescan *prescan)
 		free(mapped->path);
 	free(prescan->dump_mappings.items);
 	free(prescan->injected_image);
-	jd_set_deinit(&prescan->pids);
+	jd_set_deinit(&prescan->lifetimes);
+	jd_set_deinit(&prescan->deferred_chains);
+	jd_strings_deinit(&prescan->chain_bytes);
 }
 
 const struct dump_mapping *dump_mappings_of(const struct prescan *prescan, uint32_t pid,

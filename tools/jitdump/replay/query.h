@@ -2,6 +2,7 @@
 #ifndef REPLAY_QUERY_H
 #define REPLAY_QUERY_H
 
+#include "replay/event_choice.h"
 #include "replay/machine.h"
 
 /* Zero is the default for all but input.path. */
@@ -23,11 +24,11 @@ struct query {
 void query_deinit(struct query *query);
 
 /*
- * Opens the machine and gives the sink the samples that were asked for. *event is the index of
- * their attribute. Warns of uncertain names, and of a recording with no JIT code. False, having
- * said why, also if there is no such sample. Close the machine whatever the result.
+ * Opens the machine and gives the sink the samples that were asked for, each with its weight as its
+ * period. Warns of uncertain names, and of a recording with no JIT code. False, having said why,
+ * also if there is no such sample. Release the machine and the event whatever the result.
  */
 bool run_query(const struct query *query, struct machine *machine, const struct sink *sink,
-	       uint32_t *event);
+	       struct event_choice *event);
 
 #endif

@@ -1,8 +1,11 @@
+/* The places where dumps and maps are looked for, and the rules on which of them may be read. */
 #include "replay/sources.h"
 
 #include "readers/perfdata/features.h"
+#include "replay/process.h"
 #include "support/messages.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,19 +31,55 @@ static char *dumps_folder_of(const char *path)
 	return xasprintf("%.*s.dumps", (int)length, path);
 }
 
-void sources_init(struct sources *sources, const struct input_options *options,
-		  const struct recording *recording, const struct prescan *prescan)
+const char *run_folder_of(const struct recording *recording)
 {
-	*sources =
-		(struct sources){ .options = options, .recording = recording, .prescan = prescan };
-	sources->maps = JD_SET(uint32_t, struct known_map);
+	const char *path = last_recorded_argument(recording);
+
+	return strncmp(lbasename(path), RUN_PREFIX, strlen(RUN_PREFIX)) ? "" : path;
+}
+
+/* The run's folder may have been moved with the recording, and may have been renamed like it. */
+static void add_run_folders(struct sources *sources, const char *run)
+{
+	char *home = folder_of(run), *beside = folder_of(sources->options->path),
+	     *named = dumps_folder_of(sources->options->path);
+
+	*PUSH(sources->roots) = xstrdup(run);
+	*PUSH(sources->roots) = xasprintf("%s/%s/%s", beside, lbasename(home), lbasename(run));
+	*PUSH(sources->roots) = xasprintf("%s/%s", named, lbasename(run));
+	FOR_EACH(given, sources->options->search)
+		*PUSH(sources->roots) = xasprintf("%s/%s", *given, lbasename(run));
+	free(home);
+	free(beside);
+	free(named);
+}
+
+/* With no clock on record, the file's own time has to do. */
+static uint64_t end_on_wall_clock(const struct recording *recording, const struct prescan *prescan)
+{
+	struct stat status;
+	uint64_t offset;
+
+	if (prescan->last_time && wall_clock_offset(recording, &offset))
+		return prescan->last_time + offset;
+	return fstat(recording->files.items[0].fd, &status) ? 0
+							    : status.st_mtime * JD_NS_PER_SECOND;
+}
+
+void sources_init(struct sources *sources, const struct input_options *options,
+		  struct recording *recording, const struct prescan *prescan)
+{
+	*sources = (struct sources){ options, recording, prescan,
+				     end_on_wall_clock(recording, prescan),
+				     .maps = JD_SET(uint32_t, struct known_map) };
 	FOR_EACH(folder, options->search)
 		*PUSH(sources->roots) = xstrdup(*folder);
+	if (run_folder_of(recording)[0])
+		add_run_folders(sources, run_folder_of(recording));
 	*PUSH(sources->roots) = dumps_folder_of(options->path);
 	*PUSH(sources->roots) = folder_of(options->path);
 	FOR_EACH(mapped, prescan->dump_mappings)
-		intern(&sources->dump_paths, mapped->path);
-	sources->dumps = xcalloc(sources->dump_paths.set.count + 1, sizeof(*sources->dumps));
+		dump_entry(sources, mapped->path);
 }
 
 void sources_deinit(struct sources *sources)
@@ -49,12 +88,26 @@ void sources_deinit(struct sources *sources)
 		source_close(*source);
 	FOR_EACH(root, sources->roots)
 		free(*root);
+	FOR_EACH(dump, sources->dumps)
+		free(*dump);
+	FOR_EACH(map, sources->loose_maps)
+		free(map->path);
 	free(sources->opened.items);
 	free(sources->roots.items);
-	free(sources->dumps);
-
+	free(sources->dumps.items);
+	free(sources->loose_maps.items);
+	free(sources->addresses.items);
 	jd_strings_deinit(&sources->dump_paths);
 	jd_set_deinit(&sources->maps);
+}
+
+struct dump *dump_entry(struct sources *sources, const char *path)
+{
+	uint32_t id = must_id(jd_strings_add(&sources->dump_paths, path, strlen(path)));
+
+	if (id == sources->dumps.count)
+		*PUSH(sources->dumps) = xcalloc(1, sizeof(struct dump));
+	return sources->dumps.items[id];
 }
 
 /* Two dumps of one process have one name, so one must not stand in for the other. */
@@ -97,13 +150,23 @@ static char *search_roots(const struct sources *sources, const char *wanted, siz
 	return NULL;
 }
 
-/* Where the user said, where it was, in its container if that still runs, beside the input. */
-static char *search(const struct sources *sources, const char *wanted, uint32_t pid)
+/*
+ * In this order: where the user said; where `record` moved it, as a later process may have used its
+ * first place; that place; its container, if that still runs; and beside the input.
+ */
+char *search_for(const struct sources *sources, const char *wanted, uint32_t pid)
 {
 	size_t given = sources->options->search.count;
-	char *container = xasprintf("/proc/%u/root", pid);
-	char *path = search_roots(sources, wanted, 0, given);
+	char *container = xasprintf("/proc/%u/root", pid), *path = NULL;
 
+	FOR_EACH(file, sources->options->search) {
+		if (!path && !strcmp(lbasename(*file), lbasename(wanted)))
+			path = try_path(sources, *file, "", wanted);
+	}
+	if (!path)
+		path = search_roots(sources, wanted, 0, given);
+	if (!path && run_folder_of(sources->recording)[0])
+		path = try_path(sources, sources->roots.items[given], wanted, wanted);
 	if (!path)
 		path = try_path(sources, "", wanted, wanted);
 	if (!path)
@@ -112,73 +175,7 @@ static char *search(const struct sources *sources, const char *wanted, uint32_t 
 	return path ? path : search_roots(sources, wanted, given, sources->roots.count);
 }
 
-/* Anyone can put a file of the right name into /tmp. */
-static bool may_read(const struct sources *sources, const char *path)
-{
-	struct stat status;
-
-	if (sources->options->force || geteuid() == 0 || stat(path, &status) ||
-	    status.st_uid == geteuid())
-		return true;
-	warning("skipping %s: it belongs to another user; -f reads it all the same", path);
-	return false;
-}
-
-static struct source *keep(struct sources *sources, struct source *source)
-{
-	if (source) {
-		verbose("read %s: %u blobs", source->path, source->load_count);
-		*PUSH(sources->opened) = source;
-	}
-	return source;
-}
-
-static uint32_t writer_of(const struct source *source)
-{
-	FOR_EACH(event, source->events) {
-		if (event->kind == CODE_LOAD)
-			return event->pid;
-	}
-	return source->pid;
-}
-
-static void warn_if_stopped(const struct source *source)
-{
-	FOR_EACH(event, source->events) {
-		if (event->kind == CODE_STOP)
-			warning("%s: the runtime stopped writing it (%s), so later code is missing from it",
-				source->path, strerror((int)event->size));
-	}
-}
-
-const struct dump *find_dump(struct sources *sources, const struct dump_mapping *mapped)
-{
-	uint32_t id = jd_strings_find(&sources->dump_paths, mapped->path, strlen(mapped->path));
-	struct dump *dump = &sources->dumps[id];
-
-	if (dump->is_opened || sources->is_from_catalog)
-		return dump;
-	dump->is_opened = true;
-
-	char *path = search(sources, mapped->path, mapped->pid);
-
-	if (!path)
-		warning("can't find %s, the dump of process %u; if it has moved, give its folder with --search DIR",
-			mapped->path, mapped->pid);
-	else if (may_read(sources, path))
-		dump->source = keep(sources, source_open_dump(path));
-	free(path);
-	if (dump->source) {
-		dump->writer_pid = writer_of(dump->source);
-		dump->timing =
-			align_clock(dump->source, mapped, sources->recording, sources->prescan);
-		warn_if_stopped(dump->source);
-	}
-	return dump;
-}
-
-/* The pid by which a process knows itself, if it still runs. */
-static uint32_t live_inner_pid(uint32_t pid)
+uint32_t live_inner_pid(uint32_t pid)
 {
 	char *path = xasprintf("/proc/%u/status", pid), line[256];
 	FILE *status = fopen(path, "re");
@@ -193,36 +190,38 @@ static uint32_t live_inner_pid(uint32_t pid)
 	return pid;
 }
 
-static bool predates_process(const struct sources *sources, const char *path, uint64_t start_time)
+/* Anyone can put a file of the right name into /tmp. */
+bool may_read(const struct sources *sources, const char *path)
 {
-	/* File times are coarse, and more so after a copy. */
-	const uint64_t margin = 2 * JD_NS_PER_SECOND;
+	struct stat status;
+
+	if (sources->options->force || geteuid() == 0 || stat(path, &status) ||
+	    status.st_uid == geteuid())
+		return true;
+	warning("skipping %s: it belongs to another user; -f reads it all the same", path);
+	return false;
+}
+
+bool predates(const struct sources *sources, const char *path, const struct process *process)
+{
 	struct stat status;
 	uint64_t offset;
 
-	if (!start_time || !wall_clock_offset(sources->recording, &offset) || stat(path, &status) ||
-	    status.st_mtime * JD_NS_PER_SECOND + margin >= start_time + offset ||
+	/* After an exec, the file may be from before it. */
+	if (process->generation != 1 || !process->start_time ||
+	    !wall_clock_offset(sources->recording, &offset) || stat(path, &status) ||
+	    status.st_mtime * JD_NS_PER_SECOND + FILE_TIME_MARGIN >= process->start_time + offset ||
 	    sources->options->force)
 		return false;
 	warning("skipping %s: it is older than the process; -f reads it all the same", path);
 	return true;
 }
 
-struct source *find_map(struct sources *sources, uint32_t pid, uint32_t inner_pid,
-			uint64_t start_time)
+struct source *keep_source(struct sources *sources, struct source *source)
 {
-	struct known_map *known = set_get(&sources->maps, &pid);
-
-	if (known->is_opened || sources->is_from_catalog)
-		return known->source;
-	known->is_opened = true;
-
-	char *wanted = xasprintf("/tmp/perf-%u.map", inner_pid ? inner_pid : live_inner_pid(pid));
-	char *path = search(sources, wanted, pid);
-
-	if (path && may_read(sources, path) && !predates_process(sources, path, start_time))
-		known->source = keep(sources, source_open_map(path));
-	free(wanted);
-	free(path);
-	return known->source;
+	if (source) {
+		verbose("read %s: %u blobs", source->path, source->load_count);
+		*PUSH(sources->opened) = source;
+	}
+	return source;
 }

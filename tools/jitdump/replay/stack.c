@@ -2,8 +2,10 @@
 
 #include "analysis/unwind/summariser.h"
 #include "analysis/unwind/walker.h"
-#include "readers/native/native.h"
+#include "readers/perfdata/injected.h"
 #include "readers/perfdata/registers.h"
+
+#include <fnmatch.h>
 
 /* A walk over a sample's stack dump. */
 struct recorded_walk {
@@ -30,13 +32,8 @@ struct jd_site site_of(struct machine *machine, const struct frame *frame)
 	struct object *object = location->mapping->object;
 	struct jd_site site = { .category = JD_CATEGORY_NATIVE };
 
-	if (!object->is_opened) {
-		object->file = native_open(
-			object->path, (struct jd_span){ object->build_id, object->build_id_size },
-			machine->elf_machine);
-		object->absent.path = object->path;
-		object->is_opened = true;
-	}
+	if (!object->is_opened)
+		open_object(machine, object);
 	site.file = object->file && jd_object_address(object->file->object,
 						      frame->address - location->mapping->bias,
 						      &site.offset)
@@ -96,6 +93,8 @@ static bool read_code(struct jd_walker *walker, uint64_t address, size_t size, v
 	} else if (walk->site.category == JD_CATEGORY_NATIVE && walk->site.file->object) {
 		code = jd_cursor_over(jd_object_bytes_at(walk->site.file->object, offset));
 	}
+	if (!code.data)
+		return false;
 	jd_get(&code, out, size);
 	return !code.failed;
 }
@@ -158,19 +157,135 @@ static enum stack_end unwind(struct machine *machine, const struct sample *sampl
 	}
 }
 
+/* A chain of frame pointers may end in a number or two that are no addresses of code. */
+static const struct frame *last_code_frame(const struct stack *stack)
+{
+	size_t count = stack->frames.count;
+
+	while (count > 1 && stack->frames.items[count - 1].location.place == PLACE_NOWHERE)
+		count--;
+	return &stack->frames.items[count - 1];
+}
+
 static void count_end(struct machine *machine, enum stack_end end, const struct stack *stack)
 {
-	const struct location *last = &stack->frames.items[stack->frames.count - 1].location;
+	const struct location *last = &last_code_frame(stack)->location;
 	const char *where = is_jit(last->place) ? "JIT code" : "unmapped memory";
 
 	machine->statistics.stack_ends[end]++;
-	if (end == STACK_COMPLETE || end == STACK_DUMP_ENDED)
+	if (end == STACK_COMPLETE || end == STACK_DUMP_ENDED || end == STACK_TOO_DEEP)
 		return;
 	if (last->blob)
 		where = last->blob->symbol;
 	else if (last->place == PLACE_NATIVE)
 		where = lbasename(last->mapping->object->path);
 	((struct stop_place *)set_get(&machine->statistics.stop_places, &where))->count++;
+}
+
+static struct frame *push_frame(struct machine *machine, const struct sample *sample,
+				struct process *process, struct stack *stack, uint64_t address)
+{
+	struct frame *frame = PUSH(stack->frames);
+
+	*frame = (struct frame){ .address = address };
+	machine_locate(machine, process, address, sample->event->time, &frame->location);
+	return frame;
+}
+
+/* On aarch64, a function that has made no frame of its own still has its caller in lr. */
+static void add_caller_in_link_register(struct machine *machine, const struct sample *sample,
+					struct process *process, struct stack *stack)
+{
+	const uint8_t *saved = find_link_register(sample, machine->arch);
+	uint64_t lr = saved ? word_at((struct jd_span){ saved, sizeof(lr) }, 0) : 0;
+
+	if (!lr)
+		return;
+
+	struct recorded_walk walk = { { .find_code = find_code, .read_code = read_code },
+				      machine,
+				      process,
+				      .time = sample->event->time };
+	struct jd_registers registers = { .pc = stack->frames.items[0].address, .lr = lr };
+	struct jd_physical_frame leaf;
+
+	/* With no stack to read, a step succeeds only if the return address is in the register. */
+	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &(struct jd_memory){ 0 },
+			 &registers);
+	if (jd_walker_step(&walk.walker, &leaf) != JD_STEP_CALLER)
+		return;
+
+	uint64_t caller = walk.walker.unwinder.values[JD_BASE_PC];
+
+	push_frame(machine, sample, process, stack, caller - 1)->recorded = caller;
+	stack->uses_link_register = true;
+}
+
+/* With --call-graph lbr, the processor's last branches are the calls that have not yet returned. */
+static void read_branches(struct machine *machine, const struct sample *sample,
+			  struct process *process, struct stack *stack)
+{
+	const size_t words = sizeof(struct perf_branch_entry) / sizeof(uint64_t);
+
+	/* The innermost frame is the callchain's first, or else where the last call went. */
+	stack->frames.count = jd_min(stack->frames.count, 1);
+	if (!stack->frames.count)
+		push_frame(machine, sample, process, stack, word_at(sample->branches, 1));
+	for (size_t i = 0; i < sample->branches.size / sizeof(uint64_t); i += words)
+		push_frame(machine, sample, process, stack, word_at(sample->branches, i));
+}
+
+static bool is_c_library(const char *path)
+{
+	const char *name = lbasename(path);
+
+	return !fnmatch("libc[.-]*", name, 0) || !fnmatch("libpthread[.-]*", name, 0) ||
+	       !fnmatch("ld-musl-*", name, 0);
+}
+
+/* Whether a thread begins with this frame. A stripped C library has no names for its own. */
+static bool is_root(struct machine *machine, const struct frame *frame, bool is_caller)
+{
+	static const char *const roots[] = { "_start",         "main",           "*libc_start_*",
+					     "start_thread",   "*clone",         "*clone3",
+					     "thread_start",   "start",          "__start_thread",
+					     "_dl_start_user", "runtime.goexit*" };
+
+	if (frame->location.place != PLACE_NATIVE)
+		return false;
+
+	struct jd_site site = site_of(machine, frame);
+	struct chain_end *end = set_get(&machine->chain_ends, &site);
+
+	if (end->is_known)
+		return end->is_root;
+
+	const char *name = jd_native_symbol(site.file, site.offset);
+
+	end->is_known = true;
+	end->is_root = !name[0] && is_caller && is_c_library(site.file->path);
+	for (size_t i = 0; i < JD_COUNT(roots); i++)
+		end->is_root |= !fnmatch(roots[i], name, 0);
+	return end->is_root;
+}
+
+static enum stack_end end_of_chain(struct machine *machine, const struct sample *sample,
+				   const struct stack *stack)
+{
+	const uint32_t limit = sample->attr->fields.sample_max_stack;
+	const struct frame *last = last_code_frame(stack);
+	size_t kernel_frames = stack->before_user.size / sizeof(uint64_t);
+
+	if (is_root(machine, last, last != stack->frames.items))
+		return STACK_COMPLETE;
+	if (stack->frames.count + kernel_frames >= (limit ? limit : PERF_MAX_STACK_DEPTH))
+		return STACK_TOO_DEEP;
+	return STACK_NO_FRAME_POINTER;
+}
+
+static bool was_unwound(const struct machine *machine, const struct sample *sample)
+{
+	return sample->event->attr < 64 && (machine->unwound_attrs >> sample->event->attr & 1);
 }
 
 /*
@@ -182,24 +297,19 @@ static void count_end(struct machine *machine, enum stack_end end, const struct 
 static void read_chain(struct machine *machine, const struct sample *sample,
 		       struct process *process, size_t first, struct stack *stack)
 {
-	bool was_unwound =
-		sample->event->attr < 64 && (machine->unwound_attrs >> sample->event->attr & 1);
-
 	for (size_t i = first; i < sample->chain.size / sizeof(uint64_t); i++) {
-		uint64_t address = word_at(sample->chain, i);
-		uint64_t stub = machine->prescan.injected_image ? address & -CALLER_STUBS : 0;
-		bool is_return_address = stack->frames.count && !was_unwound;
+		uint64_t word = word_at(sample->chain, i);
+		uint64_t stub = machine->prescan.injected_image ? word & -CALLER_STUBS : 0;
+		bool is_return_address =
+			stack->frames.count && word && !was_unwound(machine, sample);
 
 		if (stub == INLINE_STUBS)
 			continue;
-
-		struct frame *frame = PUSH(stack->frames);
-
-		*frame = (struct frame){ .address = stub == CALLER_STUBS
-							    ? address - stub
-							    : address - is_return_address };
-		machine_locate(machine, process, frame->address, sample->event->time,
-			       &frame->location);
+		push_frame(machine, sample, process, stack,
+			   stub == CALLER_STUBS ? word - stub : word - is_return_address)
+			->recorded = word;
+		if (stack->frames.count == 1)
+			add_caller_in_link_register(machine, sample, process, stack);
 	}
 }
 
@@ -214,8 +324,17 @@ void read_stack(struct machine *machine, const struct sample *sample, struct pro
 	stack->before_user = (struct jd_span){ sample->chain.data, mark * sizeof(uint64_t) };
 	stack->frames.count = 0;
 	stack->is_unwound = has_stack_dumps(sample->attr, machine->arch);
-	if (stack->is_unwound && get_registers(sample, machine->arch, &registers))
+	stack->is_from_branches =
+		sample->branches.size &&
+		(sample->attr->fields.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	stack->uses_link_register = false;
+	if (stack->is_unwound && get_registers(sample, machine->arch, &registers)) {
 		count_end(machine, unwind(machine, sample, process, &registers, stack), stack);
-	else
-		read_chain(machine, sample, process, mark + 1, stack);
+		return;
+	}
+	read_chain(machine, sample, process, mark + 1, stack);
+	if (stack->is_from_branches)
+		read_branches(machine, sample, process, stack);
+	else if (stack->frames.count && !was_unwound(machine, sample))
+		count_end(machine, end_of_chain(machine, sample, stack), stack);
 }

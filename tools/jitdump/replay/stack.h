@@ -9,12 +9,15 @@
 struct frame {
 	uint64_t address; /* within the instruction: a return address less one */
 	struct location location;
-	uint64_t sp, fp; /* 0 unless the frame was unwound from a stack dump */
+	uint64_t recorded; /* the word that the callchain had for it, or 0 */
+	uint64_t sp, fp;   /* 0 unless the frame was unwound from a stack dump */
 };
 
 struct stack {
 	struct jd_span before_user; /* the callchain up to its user part, with its marks */
 	ARRAY(struct frame) frames; /* innermost first */
+	bool is_from_branches;      /* the callers were in the sample's branch stack */
+	bool uses_link_register;    /* the first caller was not in the callchain */
 	bool is_unwound;            /* the sample has a stack dump in place of a user callchain */
 };
 

@@ -7,10 +7,13 @@
 
 #define MAX_NAME_SHOWN 100
 #define NOTABLE_PERCENT 5
+/* Any program has a few while it is being loaded. */
+#define FEWEST_CUT_STACKS 25
+#define LARGEST_STACK_DUMP 65528
 
 static const char *const causes[PLACE_COUNT] = {
-	[PLACE_NO_SOURCE] = "in processes that wrote no dump or map",
-	[PLACE_MISSING_DUMP] = "in processes whose dump is missing or unusable",
+	[PLACE_NO_SOURCE] = "in processes for which no dump or map was found",
+	[PLACE_MISSING_DUMP] = "in processes whose dump or map is missing or unusable",
 	[PLACE_STOPPED_DUMP] = "after a dump had stopped",
 	[PLACE_REMOVED] = "where code had been removed or moved away",
 	[PLACE_UNRECORDED] = "at addresses that no dump or map covers",
@@ -18,15 +21,23 @@ static const char *const causes[PLACE_COUNT] = {
 
 static const char *const doubts[DOUBT_COUNT] = {
 	[DOUBT_CLOCK] =
-		"their addresses were reused, and the recording and the dump have no clock in common; record with `-k mono`",
+		"their addresses were reused, and the recording and the dump have no clock in common; record with `-k mono`, and outside any time namespace",
 	[DOUBT_MAP] =
 		"a perf map lists several functions at their addresses, and has no times; have the runtime write a dump",
 	[DOUBT_STOP] =
-		"they were taken after a dump had stopped, and the code may have been replaced",
+		"they were taken after a dump had stopped or was cut, and the code may have been replaced",
+	[DOUBT_MAP_OWNER] =
+		"a later process with the same pid may have written their perf map; inject a recording soon after making it",
+	[DOUBT_ZEROS] =
+		"their dump has only zeros for their code, which was recorded before it was written or could not be read; its lines and callers may be wrong too",
+	[DOUBT_NATIVE_FILE] =
+		"they are in a native file that may not be the one that ran; give that with --search",
 };
 
 static const char *const stack_ends[STACK_END_COUNT] = {
-	[STACK_DUMP_ENDED] = "at the end of the stack dump (try --call-graph dwarf,65528)",
+	[STACK_DUMP_ENDED] = "at the end of the stack dump",
+	[STACK_TOO_DEEP] = "at the kernel's limit on frames",
+	[STACK_NO_FRAME_POINTER] = "in code that keeps no frame pointer",
 	[STACK_NO_RULES] = "in code with no unwind rules and no frame pointer",
 	[STACK_NO_FILE] = "in native files that are missing or have changed",
 	[STACK_UNKNOWN_RULE] = "at unwind rules that need other registers",
@@ -64,7 +75,7 @@ static void print_unnamed(const struct statistics *statistics)
 	fputc('\n', stderr);
 }
 
-static void print_commonest_stop(const struct jd_set *places)
+static void put_commonest_stop(struct jd_buffer *text, const struct jd_set *places)
 {
 	const struct stop_place *commonest = NULL;
 
@@ -76,33 +87,70 @@ static void print_commonest_stop(const struct jd_set *places)
 	}
 	if (!commonest)
 		return;
-
-	char *name = printable(commonest->name, MAX_NAME_SHOWN);
-
-	fprintf(stderr, "; most often in %s (%" PRIu64 ")", name, commonest->count);
-	free(name);
+	jd_put_text(text, "; most often in ");
+	jd_put_printable(text, commonest->name, strlen(commonest->name), MAX_NAME_SHOWN);
+	jd_put_format(text, " (%" PRIu64 ")", commonest->count);
 }
 
-static void print_stacks(const struct statistics *statistics)
+static const char *advice_on(const struct machine *machine, enum stack_end end)
 {
-	const char *separator = "; the others stopped: ";
+	if (end == STACK_DUMP_ENDED && machine->stack_dump_size < LARGEST_STACK_DUMP)
+		return " (try --call-graph dwarf,65528)";
+	if (end == STACK_DUMP_ENDED)
+		return " (perf has no larger one)";
+	if (end == STACK_TOO_DEEP)
+		return " (127 unless you raise kernel.perf_event_max_stack; or try --call-graph dwarf,65528)";
+	return end == STACK_NO_FRAME_POINTER ? " (try --call-graph dwarf)" : "";
+}
+
+static uint64_t count_stacks(const struct statistics *statistics)
+{
 	uint64_t total = 0;
 
 	for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
 		total += statistics->stack_ends[end];
-	if (!total)
-		return;
-	fprintf(stderr, "  stacks     %.1f%% of %" PRIu64 " complete",
-		percent(statistics->stack_ends[STACK_COMPLETE], total), total);
+	return total;
+}
+
+/* The caller frees it. */
+static char *describe_stacks(const struct machine *machine)
+{
+	const struct statistics *statistics = &machine->statistics;
+	const char *separator = "; the others stopped: ";
+	uint64_t total = count_stacks(statistics);
+	struct jd_buffer text = { 0 };
+
+	jd_put_format(&text, "%.1f%% of %" PRIu64 " complete",
+		      percent(statistics->stack_ends[STACK_COMPLETE], total), total);
 	for (enum stack_end end = STACK_COMPLETE + 1; end < STACK_END_COUNT; end++) {
 		if (!statistics->stack_ends[end])
 			continue;
-		fprintf(stderr, "%s%" PRIu64 " %s", separator, statistics->stack_ends[end],
-			stack_ends[end]);
+		jd_put_format(&text, "%s%" PRIu64 " %s%s", separator, statistics->stack_ends[end],
+			      stack_ends[end], advice_on(machine, end));
 		separator = ", ";
 	}
-	print_commonest_stop(&statistics->stop_places);
-	fputc('\n', stderr);
+	put_commonest_stop(&text, &statistics->stop_places);
+	return (char *)string_of(&text);
+}
+
+static void print_stacks(const struct machine *machine)
+{
+	char *description = describe_stacks(machine);
+
+	if (count_stacks(&machine->statistics))
+		fprintf(stderr, "  stacks     %s\n", description);
+	free(description);
+}
+
+void warn_of_cut_stacks(const struct machine *machine)
+{
+	uint64_t total = count_stacks(&machine->statistics),
+		 cut = total - machine->statistics.stack_ends[STACK_COMPLETE];
+	char *description = describe_stacks(machine);
+
+	if (cut >= FEWEST_CUT_STACKS && percent(cut, total) >= NOTABLE_PERCENT)
+		warning("totals and callers are too low, since stacks are only %s", description);
+	free(description);
 }
 
 static void print_repair(const char *description, uint64_t count)
@@ -122,15 +170,16 @@ static void print_repairs(const struct machine *machine)
 			count += (*source)->repairs[repair];
 		print_repair(repair_description(repair), count);
 	}
-	for (uint32_t i = 0; i < machine->sources.dump_paths.set.count; i++)
-		estimated += machine->sources.dumps[i].timing != TIMING_EXACT;
+	FOR_EACH(dump, machine->sources.dumps)
+		estimated += (*dump)->timing != TIMING_EXACT;
 	print_repair("dumps with another clock than the recording's", estimated);
 	print_repair("samples taken before their code was recorded", machine->statistics.late);
 }
 
 static bool wrote_nothing(const struct process *process)
 {
-	return process->has_jit_samples && !process->code.views.count && !process->code.maps.count;
+	return process->has_jit_samples && !process->code.views.count &&
+	       !process->code.knows_a_map && !process->code.lacks_dump;
 }
 
 static void advise(const struct runtime *runtime, const char *process_name)
@@ -184,7 +233,7 @@ void print_summary(const struct machine *machine)
 		percent(statistics->places[PLACE_BLOB] + count_unnamed(statistics),
 			statistics->samples));
 	print_unnamed(statistics);
-	print_stacks(statistics);
+	print_stacks(machine);
 	print_repairs(machine);
 	advise_on_unnamed(machine);
 	jd_set_deinit(&pids);

@@ -8,6 +8,7 @@ void print_summary(const struct machine *machine);
 
 /* For a result that has no summary. */
 void warn_of_unnamed(const struct machine *machine);
+void warn_of_cut_stacks(const struct machine *machine);
 
 /* The warnings that belong with any result. */
 void warn_of_doubts(const struct machine *machine);

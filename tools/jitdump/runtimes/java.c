@@ -1,10 +1,53 @@
 /* HotSpot, through our JVMTI agent. */
 #include "runtimes/runtimes.h"
+#include "support/memory.h"
 
 #define JAVA_OPTION(...)                                                \
 	{                                                               \
 		ROUTE_OPTIONS, "JAVA_TOOL_OPTIONS", .text = __VA_ARGS__ \
 	}
+
+/* Appends the type that a descriptor starts with. Returns what follows it, or NULL. */
+static const char *put_type(struct jd_buffer *out, const char *descriptor)
+{
+	static const char letters[] = "BCDFIJSZV";
+	static const char *const names[] = { "byte", "char",  "double",  "float", "int",
+					     "long", "short", "boolean", "void" };
+	size_t dimensions = strspn(descriptor, "[");
+	const char *type = descriptor + dimensions, *end = type;
+
+	if (*type == 'L' && (end = strchr(type, ';'))) {
+		while (++type < end)
+			jd_put_u8(out, *type == '/' ? '.' : *type);
+	} else if (*type && strchr(letters, *type)) {
+		jd_put_text(out, names[strchr(letters, *type) - letters]);
+	} else {
+		return NULL;
+	}
+	while (dimensions--)
+		jd_put_text(out, "[]");
+	return end + 1;
+}
+
+/* perf's own agent writes "Ljava/lang/String;charAt(I)C" for java.lang.String.charAt(int). */
+static char *demangle(const char *symbol)
+{
+	struct jd_buffer name = { 0 };
+	const char *next = symbol[0] == 'L' ? put_type(&name, symbol) : NULL;
+	const char *parameters = next ? strchr(next, '(') : NULL;
+
+	if (parameters)
+		jd_put_format(&name, ".%.*s(", (int)(parameters - next), next);
+	for (next = parameters ? parameters + 1 : NULL; next && *next != ')';) {
+		jd_put_text(&name, next > parameters + 1 ? ", " : "");
+		next = put_type(&name, next);
+	}
+	jd_put_u8(&name, ')');
+	if (next)
+		return (char *)string_of(&name);
+	jd_buffer_deinit(&name);
+	return NULL;
+}
 
 const struct runtime java_runtime = {
 	.name = "java",
@@ -19,5 +62,10 @@ const struct runtime java_runtime = {
 					 ALWAYS, LIST("-Xinternalversion"))),
 	.adapter = "../lib/libjitdump-jvmti.so",
 	.adapter_folder = LIBDIR,
+	/* A JVM that writes an archive for class data sharing exits if it has any agent. */
+	.adapter_conflicts = LIST("ArchiveClassesAtExit", "AutoCreateSharedArchive",
+				  "RecordDynamicDumpInfo", "-Xshare:dump", "DumpSharedSpaces",
+				  "AOTCacheOutput", "AOTMode=record", "AOTMode=create"),
+	.demangle = demangle,
 	.advice = "start it with -agentpath:libjitdump-jvmti.so -XX:+PreserveFramePointer",
 };

@@ -17,8 +17,10 @@ static bool split_javascriptcore(struct symbol_parts *parts)
 const struct runtime jsc_runtime = {
 	.name = "jsc",
 	.programs = LIST("jsc"),
-	.switches = SWITCHES(VARIABLE("JSC_useJITDump", "true"),
-			     VARIABLE("JSC_jitDumpDirectory", "%s")),
+	/* Bun has a JavaScriptCore of its own, and aborts when it sees these. */
+	.switches = SWITCHES(
+		{ ROUTE_VARIABLE, "JSC_useJITDump", "true", .unless = LIST("bun", "bunx") },
+		{ ROUTE_VARIABLE, "JSC_jitDumpDirectory", "%s", .unless = LIST("bun", "bunx") }),
 	.advice = "set JSC_useJITDump=true",
 	.spellings = SPELLINGS({ "JSC-", "", "", split_javascriptcore }),
 };

@@ -14,7 +14,8 @@ const struct runtime llvm_runtime = {
 	/* lli tells perf only of what MCJIT compiles. ENABLE_JITPROFILING is Julia's. */
 	.switches = SWITCHES(VARIABLE("JITDUMPDIR", "%s"), VARIABLE("ENABLE_JITPROFILING", "1"),
 			     { ROUTE_ARGUMENT, NULL, "--jit-kind=mcjit", "-jit-kind",
-			       .probe = LIST("--version") }),
+			       .probe = LIST("--version"),
+			       .effect = "this runs MCJIT in place of ORC" }),
 	.advice = "start lli with --jit-kind=mcjit, or julia with ENABLE_JITPROFILING=1",
 	.wrote = wrote,
 	.shifts_lines = true,

@@ -2,6 +2,7 @@
 
 #include "format/symbol.h"
 #include "runtimes/runtimes.h"
+#include "support/demangle.h"
 #include "support/memory.h"
 
 /* The parenthesis that the last character closes, if a space comes before it. */
@@ -100,7 +101,7 @@ void store_function(struct text tier, struct text name, struct text file,
 
 void split_symbol(const char *symbol, struct jd_function *function, struct jd_buffer *storage)
 {
-	struct symbol_parts parts;
+	struct symbol_parts parts = { 0 };
 
 	find_parts(text_of(symbol), &parts);
 	if (!length_of(parts.name))
@@ -108,6 +109,15 @@ void split_symbol(const char *symbol, struct jd_function *function, struct jd_bu
 	store_function(parts.tier, parts.name, parts.file, function, storage);
 	function->line = parts.line;
 	function->column = parts.column;
+}
+
+char *demangle_name(const char *name)
+{
+	char *plain = demangle_native(name);
+
+	for (size_t i = 0; !plain && runtimes[i]; i++)
+		plain = runtimes[i]->demangle ? runtimes[i]->demangle(name) : NULL;
+	return plain;
 }
 
 bool symbol_may_continue(const char *symbol, size_t length)

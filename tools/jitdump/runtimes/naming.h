@@ -15,6 +15,9 @@ void split_symbol(const char *symbol, struct jd_function *function, struct jd_bu
 void store_function(struct text tier, struct text name, struct text file,
 		    struct jd_function *function, struct jd_buffer *storage);
 
+/* A name from C++, Rust or the JVM in plain words, for the caller to free; else NULL. */
+char *demangle_name(const char *name);
+
 /* Whether this may be only the first lines of a symbol: V8 leaves line breaks in its names. */
 bool symbol_may_continue(const char *symbol, size_t length);
 

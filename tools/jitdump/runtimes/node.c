@@ -3,9 +3,13 @@
 
 #define HEADER_PAD 0xdeadbeefu
 
-#define NODE_OPTION(name)                                                            \
-	{                                                                            \
-		ROUTE_OPTIONS, "NODE_OPTIONS", "--" name, .probe = LIST("--version") \
+#define NODE_OPTION(name, ...)                                                                    \
+	{                                                                                         \
+		ROUTE_OPTIONS, "NODE_OPTIONS", "--" name, .probe = LIST("--version"), __VA_ARGS__ \
+	}
+#define WITHOUT_FILES(name, ...)                                                          \
+	{                                                                                 \
+		ROUTE_ARGUMENT, NULL, "--" name, .when = IN_READ_ONLY_FOLDER, __VA_ARGS__ \
 	}
 
 /* Both a name ("get size") and a path may hold spaces. */
@@ -109,8 +113,20 @@ static const struct stray_files stray_files = {
 const struct runtime node_runtime = {
 	.name = "node",
 	.programs = LIST("node", "nodejs"),
-	.switches =
-		SWITCHES(NODE_OPTION("perf-prof"), NODE_OPTION("interpreted-frames-native-stack")),
+	.main_thread_names = LIST("MainThread", "node-MainThread"),
+	.switches = SWITCHES(
+		NODE_OPTION("perf-prof", .when = IN_WRITABLE_FOLDER),
+		/* V8's own profiler can deadlock with this. */
+		NODE_OPTION("interpreted-frames-native-stack",
+			    .unless = LIST("--cpu-prof", "--prof")),
+		/* A log that V8 can't create goes to standard output, and NODE_OPTIONS can't move
+		   it. To V8, the name "+" means a temporary file. */
+		WITHOUT_FILES(
+			"perf-basic-prof",
+			.effect =
+				"node can't write its dump to this folder, so it writes a map, which has no lines"),
+		WITHOUT_FILES("no-logfile-per-isolate", .key = "logfile"),
+		WITHOUT_FILES("logfile=+", .key = "logfile=")),
 	.advice = "start it with --perf-prof",
 	.spellings = SPELLINGS({ "JS:", "-liftoff", "Liftoff", split_wasm },
 			       { "JS:", "-turbofan", "TurboFan", split_wasm },

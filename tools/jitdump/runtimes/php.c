@@ -7,14 +7,18 @@
 	}
 
 /* Our file is read after the user's, so it must be silent on what those have turned on. */
-#define PHP_DEFAULT(name, value)                                                                 \
+#define PHP_DEFAULT(name, value, result)                                                         \
 	{                                                                                        \
 		ROUTE_PHP_INI, "PHP_INI_SCAN_DIR", "opcache." name "=" value,                    \
+			.effect = (result),                                                      \
 			.probe = LIST("-r", "exit((int)!in_array((string)ini_get('opcache." name \
 					    "'), ['', '0', 'off', 'disable'], true));")          \
 	}
 
-/* "number$name$line". The line is where the trace starts, not where the function does. */
+/*
+ * "number$name$line". The line is where the trace starts, not where the function does. But all
+ * closures have one name, so that only their lines tell them apart.
+ */
 static bool split_php_trace(struct symbol_parts *parts)
 {
 	const char *dollar = find_text(parts->name, "$");
@@ -23,7 +27,11 @@ static bool split_php_trace(struct symbol_parts *parts)
 	if (!dollar)
 		return false;
 	parts->name.start = dollar + 1;
-	return take_last_number(&parts->name, '$', &line);
+	if (!take_last_number(&parts->name, '$', &line))
+		return false;
+	if (take_suffix(&(struct text){ parts->name.start, parts->name.end }, "{closure}"))
+		parts->line = line;
+	return true;
 }
 
 const struct runtime php_runtime = {
@@ -31,8 +39,10 @@ const struct runtime php_runtime = {
 	.programs = LIST("php"),
 	.others = LIST("php-cgi", "php-fpm"),
 	.switches = SWITCHES(PHP_SETTING("enable_cli=1"), PHP_SETTING("file_update_protection=0"),
-			     PHP_DEFAULT("jit", "tracing"), PHP_DEFAULT("jit_buffer_size", "64M"),
-			     PHP_DEFAULT("jit_debug", "0x30")),
+			     PHP_DEFAULT("jit", "tracing", "this turns PHP's JIT on"),
+			     PHP_DEFAULT("jit_buffer_size", "64M",
+					 "this gives PHP's JIT the memory that it needs to run"),
+			     PHP_DEFAULT("jit_debug", "0x30", NULL)),
 	.advice = "start it with -d opcache.jit_debug=0x30",
 	.spellings = SPELLINGS({ "TRACE-", "", "Trace", split_php_trace },
 			       { "JIT$$", "", "", NULL }, { "JIT$", "", "", NULL }),

@@ -17,7 +17,8 @@ const struct runtime python_runtime = {
 	.name = "python",
 	.programs = LIST("python"),
 	/* 3.12 knows only the second, which writes a map. Later ones prefer the first. */
-	.switches = SWITCHES(VARIABLE("PYTHON_PERF_JIT_SUPPORT", "1"),
+	.switches = SWITCHES({ ROUTE_VARIABLE, "PYTHON_PERF_JIT_SUPPORT", "1",
+			       .effect = "this turns CPython's own JIT off, if it is on" },
 			     VARIABLE("PYTHONPERFSUPPORT", "1")),
 	/* Its functions are only callers of the interpreter, which has no frame pointers.
 	 */

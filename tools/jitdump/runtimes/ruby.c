@@ -1,6 +1,9 @@
 /* Ruby, with YJIT. */
 #include "runtimes/runtimes.h"
 
+#define PROBE LIST("--disable-gems", "-e", "")
+#define ZJIT LIST("--zjit", "RUBY_ZJIT_ENABLE", "ZJIT.enable")
+
 /* "name@file:line" */
 static bool split_yjit(struct symbol_parts *parts)
 {
@@ -19,8 +22,11 @@ static bool split_yjit(struct symbol_parts *parts)
 const struct runtime ruby_runtime = {
 	.name = "ruby",
 	.programs = LIST("ruby"),
+	/* Ruby refuses to start with both of its JITs. */
 	.switches = SWITCHES({ ROUTE_OPTIONS, "RUBYOPT", "--yjit-perf", "--yjit-perf",
-			       .probe = LIST("--disable-gems", "-e", "") }),
+			       .probe = PROBE, .unless = ZJIT, .effect = "this turns YJIT on" },
+			     { ROUTE_OPTIONS, "RUBYOPT", "--zjit-perf", "--zjit-perf",
+			       .probe = PROBE, .only_with = ZJIT }),
 	.advice = "start it with --yjit-perf",
 	.spellings = SPELLINGS({ "[JIT] ", "", "YJIT", split_yjit }),
 };

@@ -55,6 +55,11 @@ static bool is_among(const char *const *programs, const char *command)
 	return false;
 }
 
+bool is_main_thread_name(const struct runtime *runtime, const char *name)
+{
+	return is_among(runtime->main_thread_names, name);
+}
+
 bool is_runtime_program(const struct runtime *runtime, const char *command)
 {
 	return is_among(runtime->programs, command);

@@ -24,9 +24,18 @@ struct runtime_switch {
 	const char *variable;
 	const char *text; /* "%s" is the adapter's path if it has one, else the run's folder */
 	const char *key;  /* if the variable or an argument holds this, the user has chosen */
-	enum { ALWAYS, WITH_ADAPTER, WITHOUT_ADAPTER } when;
+	enum {
+		ALWAYS,
+		WITH_ADAPTER,
+		WITHOUT_ADAPTER,
+		IN_WRITABLE_FOLDER,
+		IN_READ_ONLY_FOLDER
+	} when;
 	/* The switch is left out if the runtime fails with it and these arguments. */
 	const char *const *probe;
+	/* It is left out if the command mentions one of `unless`, or none of `only_with`. */
+	const char *const *unless, *const *only_with;
+	const char *effect; /* how it changes the way that the program runs, for the user to know */
 };
 
 /* Files that a runtime leaves in its working folder: its dump, and logs beside it. */
@@ -41,13 +50,18 @@ struct runtime {
 	const char *const *programs; /* that are the runtime itself; the first is the usual one */
 	const char *const *others;   /* commands that start it, and its processes' names */
 
+	const char *const *main_thread_names; /* that it may give itself */
+
 	const struct runtime_switch *switches;
-	const char *adapter;        /* our file for it, relative to the command */
+	const char *const *adapter_conflicts; /* options with which it would refuse the adapter */
+	const char *adapter;                  /* our file for it, relative to the command */
 	const char *adapter_folder; /* where `make install` was told to put that, likewise */
 	const char *call_graph;     /* for perf, if frame pointers would show nothing of it */
 	const char *advice;         /* what to switch on by hand */
 
 	const struct spelling *spellings; /* the first that fits holds */
+	char *(*demangle)(
+		const char *name); /* allocated, or NULL if it is not mangled in its way */
 	/* Whether a line of a map may be only the start of a symbol that has line breaks in it. */
 	bool (*symbol_may_continue)(struct text symbol);
 
@@ -80,6 +94,8 @@ const struct runtime *runtime_that_wrote(const struct jd_dump_header *header,
 
 /* By the name of a runtime, a command or a process; folders and versions are ignored. Or NULL. */
 const struct runtime *find_runtime(const char *name);
+
+bool is_main_thread_name(const struct runtime *runtime, const char *name);
 
 /* Whether this command is the runtime itself, and so takes its arguments. */
 bool is_runtime_program(const struct runtime *runtime, const char *command);

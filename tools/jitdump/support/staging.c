@@ -192,3 +192,15 @@ bool is_same_file(const char *a, const char *b)
 	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
 	       first.st_ino == second.st_ino;
 }
+
+bool make_parents(char *path)
+{
+	bool made = true;
+
+	for (char *slash = path; made && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		made = mkdir(path, 0755) == 0 || errno == EEXIST;
+		*slash = '/';
+	}
+	return made;
+}

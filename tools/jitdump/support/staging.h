@@ -19,6 +19,9 @@ bool staged_open(struct jd_output_file *file, const char *path, mode_t mode);
 bool staged_close(struct jd_output_file *file);
 bool staged_publish(struct jd_output_file *file); /* after the close */
 
+/* Creates the folders above path, which it changes only for the moment. */
+bool make_parents(char *path);
+
 /* An output must never replace an input. */
 bool is_same_file(const char *a, const char *b);
 

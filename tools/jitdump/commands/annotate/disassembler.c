@@ -19,7 +19,8 @@ bool disassembler_open(struct disassembler *disassembler, const struct blob *blo
 {
 	bool is_x86 = blob->source->elf_machine == EM_X86_64;
 
-	if (!blob->bytes.size || (!is_x86 && blob->source->elf_machine != EM_AARCH64))
+	if (!blob->bytes.size || blob->is_all_zeros ||
+	    (!is_x86 && blob->source->elf_machine != EM_AARCH64))
 		return false;
 	*disassembler = (struct disassembler){ .code = blob->bytes,
 					       .address = load_address(blob),

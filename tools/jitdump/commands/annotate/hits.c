@@ -7,7 +7,7 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 {
 	struct hits *hits = context;
 	struct frame frame = { sample->address, .location = *location };
-	uint64_t weight = jd_max(sample->period, 1);
+	uint64_t weight = sample->period;
 
 	(void)process;
 	hits->weight += weight;
@@ -104,17 +104,20 @@ static void group_hits(struct hits *hits)
 
 bool collect_hits(const struct query *query, struct hits *hits)
 {
-	uint32_t event;
+	struct event_choice event;
 
 	*hits = (struct hits){
 		.in_blobs = { .key_size = offsetof(struct hit, weight),
 			      .item_size = sizeof(struct hit) },
 		.in_files = JD_SET(struct jd_site, struct jd_site),
 	};
-	if (!run_query(query, &hits->machine, &(struct sink){ NULL, add_sample, hits }, &event))
-		return false;
+
+	bool good =
+		run_query(query, &hits->machine, &(struct sink){ NULL, add_sample, hits }, &event);
+
+	event_choice_deinit(&event);
 	group_hits(hits);
-	return true;
+	return good;
 }
 
 void hits_deinit(struct hits *hits)

@@ -259,6 +259,8 @@ static void print_heading(const struct listing *listing, uint64_t total)
 		fputs("; a perf map has no code, a jitdump would", stdout);
 	else if (!blob->bytes.size)
 		fputs("; the code could not be read", stdout);
+	else if (blob->is_all_zeros)
+		fputs("; the dump has only zeros for its code", stdout);
 	else if (!listing->has_instructions)
 		printf("; no disassembler for ELF machine %u", blob->source->elf_machine);
 	fputs("\n\n", stdout);

@@ -34,7 +34,7 @@ struct dump_pass {
 	struct placed_code *placed; /* by load of the source */
 	uint32_t next_load;
 	struct jd_set images, known_code;
-	uint64_t latest_time;
+	uint64_t first_time, latest_time;
 	uint64_t bodiless_offset; /* if the last record had no body */
 };
 
@@ -78,6 +78,8 @@ static void check_header(struct dump_pass *pass)
 		offsetof(struct jd_dump_header, version), NULL);
 	flag_if(pass, header->flags & JD_DUMP_ARCH_TIMESTAMP, FINDING_ARCH_TIMESTAMPS,
 		offsetof(struct jd_dump_header, flags), NULL);
+	flag_if(pass, stop_in_header(header), FINDING_DUMP_STOPPED,
+		offsetof(struct jd_dump_header, pad), NULL);
 	free(path);
 }
 
@@ -97,6 +99,7 @@ static void check_stamp(struct dump_pass *pass, const struct dump_record *record
 	flag_if(pass, time < pass->latest_time, FINDING_TIME_ORDER, offset, symbol);
 	flag_if(pass, !pass->latest_time && (!header->timestamp || header->timestamp > time),
 		FINDING_HEADER_CLOCK, offsetof(struct jd_dump_header, timestamp), NULL);
+	pass->first_time = pass->first_time ? pass->first_time : time;
 	pass->latest_time = time;
 }
 
@@ -111,6 +114,8 @@ static void check_code(struct dump_pass *pass, const struct dump_record *record,
 		record->offset, symbol);
 	flag_if(pass, code.data != body.data + record->symbol_length + 1,
 		FINDING_PADDING_BEFORE_CODE, record->offset, symbol);
+
+	flag_if(pass, looks_unwritten(symbol, code), FINDING_ZERO_CODE, record->offset, symbol);
 
 	struct code_digest digest = { code.size, crc32(0, code.data, code.size),
 				      adler32(1, code.data, code.size) };
@@ -268,6 +273,7 @@ const char *check_dump(struct verdict *verdict)
 		pass.placed = xcalloc(check->source->load_count, sizeof(*pass.placed));
 		check_header(&pass);
 		check_records(&pass);
+		check_clock(check, pass.first_time, pass.latest_time);
 		source_close(check->source);
 	} else {
 		problem = "it changed while it was read; check it when its writer has ended";

@@ -32,6 +32,9 @@ struct dump_check {
 /* id is the load's number in the source. */
 void check_line_table(struct dump_check *check, const struct jd_load_record *load, uint32_t id);
 
+/* first and last are the times of the dump's first and last loads. */
+void check_clock(struct dump_check *check, uint64_t first, uint64_t last);
+
 /* Of the waiting unwind record. Returns its mapped_size. */
 uint64_t check_unwind_data(struct dump_check *check, const struct placed_code *code);
 

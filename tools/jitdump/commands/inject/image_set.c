@@ -3,6 +3,7 @@
 #include "format/symbol.h"
 #include "readers/native/build_id_cache.h"
 #include "readers/perfdata/features.h"
+#include "readers/perfdata/injected.h"
 #include "replay/catalog.h"
 #include "support/messages.h"
 #include "support/staging.h"

@@ -1,6 +1,7 @@
 #include "commands/inject/inject.h"
 
 #include "commands/inject/samples.h"
+#include "readers/perfdata/injected.h"
 #include "replay/catalog.h"
 #include "replay/summary.h"
 #include "support/messages.h"
@@ -28,7 +29,9 @@ static bool copy_event(void *context, const struct event *event)
 	if (is_mapping_event(event) && parse_mapping(event, &mapping) && mapping.is_user)
 		mapper_forget(&injection->mapper, machine_process(&injection->machine, mapping.pid),
 			      mapping.start, mapping.end);
-	writer_put(&injection->writer, event->bytes);
+	/* A deferred callchain has been written with its samples. */
+	if (event->type != EVENT_CALLCHAIN_DEFERRED || injection->options->keep_stacks)
+		writer_put(&injection->writer, event->bytes);
 	return true;
 }
 
@@ -57,6 +60,10 @@ static bool check_input(const struct machine *machine, const char *output)
 		return fail(
 			"the output %s is the input, which is never changed; name another with -o",
 			output);
+	if (machine->recording.has_hardware_trace)
+		return fail(
+			"%s holds an AUX area trace (Intel PT, Arm SPE, CoreSight), whose decoding needs all code and not only what was sampled; use `perf inject --jit`, or read its plain samples with `jitdump report`",
+			machine->recording.name);
 	if (machine->prescan.injected_image)
 		return fail(
 			"%s is already injected: it maps %s; give the original recording with -i",

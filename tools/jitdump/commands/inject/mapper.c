@@ -1,5 +1,6 @@
 #include "commands/inject/mapper.h"
 
+#include "readers/perfdata/injected.h"
 #include "support/messages.h"
 
 #include <sys/mman.h>
@@ -143,11 +144,16 @@ void map_stub(struct mapper *mapper, const struct sample *sample, const struct p
 {
 	struct jd_range_map *shown = shown_in(mapper, process);
 	const struct jd_range *standing = jd_range_map_find(shown, stub->address);
+	const void *target = stub->piece ? (const void *)stub->piece : stub->object;
 
-	if (standing && standing->value == stub->piece)
+	if (standing && standing->value == target)
 		return;
-	put_piece(mapper, sample, stub->address, stub->address + 1, stub->piece, 0);
-	must(!jd_range_map_set(shown, stub->address, stub->address + 1, (void *)stub->piece));
+	if (stub->piece)
+		put_piece(mapper, sample, stub->address, stub->address + 1, stub->piece, 0);
+	else
+		put_mapping(mapper, sample, stub->address, stub->address + 1, stub->object->path,
+			    stub->offset);
+	must(!jd_range_map_set(shown, stub->address, stub->address + 1, (void *)target));
 }
 
 void mapper_finish(struct mapper *mapper)

@@ -11,7 +11,9 @@
 
 struct stub {
 	uint64_t address;
-	const struct image_piece *piece;
+	const struct image_piece *piece; /* NULL for a byte of a native file */
+	const struct object *object;
+	uint64_t offset;
 };
 
 struct stubs {
@@ -29,7 +31,7 @@ void stubs_deinit(struct stubs *stubs);
 
 /*
  * Fills stubs->found with what stands in a callchain for one physical frame, innermost first. Where
- * calls are inlined into JIT code, the last stub is the frame itself at the line of its call, and
+ * calls are inlined, the last stub is the frame itself at the line of its call, and
  * the result is true. Otherwise the frame's own address has to follow the stubs.
  */
 bool find_stubs(struct stubs *stubs, const struct frame *frame, bool native_too);

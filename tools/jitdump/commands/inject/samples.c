@@ -1,5 +1,6 @@
 #include "commands/inject/samples.h"
 
+#include "readers/perfdata/injected.h"
 #include "readers/perfdata/registers.h"
 
 void sample_writer_init(struct sample_writer *writer, const struct inject_options *options,
@@ -57,7 +58,7 @@ static void build_chain(struct sample_writer *writer, const struct sample *sampl
 			*PUSH(writer->chain) = stub->address;
 		}
 		if (!has_own_stub)
-			*PUSH(writer->chain) = frame->address + (is_unchanged && i);
+			*PUSH(writer->chain) = is_unchanged ? frame->recorded : frame->address;
 	}
 }
 
@@ -69,8 +70,8 @@ static struct jd_span rebuild(struct sample_writer *writer, const struct sample 
 	struct jd_span before_user = writer->stack.before_user;
 	struct jd_buffer *event = &writer->event;
 	size_t dump_end = writer->stack.is_unwound ? sample->dump_end : sample->dump_start;
-	size_t rest =
-		size - (dump_end - sample->dump_start) - sample->chain.size + before_user.size;
+	size_t rest = size - (dump_end - sample->dump_start) -
+		      (sample->chain_end - sample->chain_start - word) + before_user.size;
 	size_t count = jd_min(writer->chain.count + 1, (MAX_EVENT_SIZE - rest) / word);
 
 	count = count > 1 ? count : 0;
@@ -85,6 +86,11 @@ static struct jd_span rebuild(struct sample_writer *writer, const struct sample 
 	jd_put(event, bytes + sample->chain_end, sample->dump_start - sample->chain_end);
 	jd_put(event, bytes + dump_end, size - dump_end);
 	must(!event->failed);
+	/* The chain has that caller now, and a reader must not add it again. */
+	if (writer->stack.uses_link_register)
+		memset(event->data + event->size -
+			       (bytes + size - find_link_register(sample, writer->machine->arch)),
+		       0, word);
 	memcpy(event->data + offsetof(struct perf_event_header, size), &(uint16_t){ event->size },
 	       sizeof(uint16_t));
 	return jd_buffer_span(event);
@@ -103,7 +109,10 @@ void write_sample(struct sample_writer *writer, const struct sample *sample,
 
 	add_other_addresses(writer, sample, process, location);
 	map_frames(writer->mapper, sample, process, stack->frames.items, stack->frames.count);
-	if (!writer->options->keep_stacks && (frame_count || stack->is_unwound)) {
+	if (stack->is_from_branches)
+		frame_count = sample->was_deferred;
+	if (!writer->options->keep_stacks &&
+	    (frame_count || stack->is_unwound || sample->was_deferred)) {
 		build_chain(writer, sample, process, frame_count);
 		event = rebuild(writer, sample);
 	}
@@ -116,6 +125,7 @@ uint64_t update_attrs(const struct sample_writer *writer)
 	uint64_t changed = 0;
 
 	for (size_t i = 0; i < recording->attrs.count && !writer->options->keep_stacks; i++) {
+		drop_deferral(&recording->attrs.items[i]);
 		if (!has_stack_dumps(&recording->attrs.items[i], writer->machine->arch))
 			continue;
 		drop_stack_dumps(&recording->attrs.items[i]);

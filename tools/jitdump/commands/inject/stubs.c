@@ -6,6 +6,8 @@
 #include "commands/inject/mapper.h"
 
 #include "format/symbol.h"
+#include "readers/native/native.h"
+#include "readers/perfdata/injected.h"
 
 #define INLINED_SUFFIX " (inlined)"
 #define NATIVE_STUB_TIER "inlined"
@@ -86,6 +88,19 @@ static bool is_in_inlined_call(const struct frame *frame)
 	return code->inlinee_count && jd_frame_at(code, offset_in_blob(frame));
 }
 
+/*
+ * The newest perf finds a native file's inline frames by itself, and would show them twice. So the
+ * frame that holds them is mapped to another byte of its function, where nothing is inlined.
+ */
+static void add_native_caller(struct stubs *stubs, const struct frame *frame, struct jd_site site)
+{
+	const struct mapping *mapping = frame->location.mapping;
+	uint64_t distance = address_of_call(site.file, site.offset) - site.offset;
+
+	*PUSH(stubs->found) = (struct stub){ CALLER_STUBS | frame->address, NULL, mapping->object,
+					     frame->address - mapping->bias + distance };
+}
+
 bool find_stubs(struct stubs *stubs, const struct frame *frame, bool native_too)
 {
 	stubs->found.count = 0;
@@ -103,7 +118,9 @@ bool find_stubs(struct stubs *stubs, const struct frame *frame, bool native_too)
 		uint64_t address = i + 1 < ids.count ? INLINE_STUBS + ids.items[i] + 1
 						     : CALLER_STUBS | frame->address;
 
-		*PUSH(stubs->found) = (struct stub){ address, position->piece };
+		*PUSH(stubs->found) = (struct stub){ address, .piece = position->piece };
 	}
+	if (!stubs->blob && ids.count > 1)
+		add_native_caller(stubs, frame, site);
 	return stubs->found.count == ids.count;
 }

@@ -4,9 +4,12 @@
 #include "commands/record/options.h"
 #include "commands/record/session.h"
 #include "commands/record/switches.h"
+#include "readers/perfdata/injected.h"
+#include "replay/catalog.h"
 #include "support/messages.h"
 
-#include <ctype.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* The user's options follow ours, and so win. */
 static void add_perf_arguments(struct launch *launch, char *perf,
@@ -49,10 +52,10 @@ static bool run_under_perf(struct session *session, char *perf_path,
 		session_prepare_command(session, &command);
 	add_perf_arguments(&perf, perf_path, options, session->command.pid);
 
-	bool started = session_start_perf(session, &perf);
+	bool started = session_start_perf(session, &perf, dumps->final_path);
 
 	if (started) {
-		dump_folder_claim(dumps, options->recording);
+
 		if (!options->command)
 			notice("recording; press Ctrl-C to stop");
 		session_run(session, options->names_processes);
@@ -65,25 +68,34 @@ static bool run_under_perf(struct session *session, char *perf_path,
 
 static void suggest_report(const char *path)
 {
-	struct jd_buffer word = { 0 };
+	char *word = shell_word(path);
 
-	for (const char *next = path; *next; next++) {
-		if (isascii(*next) && !isalnum(*next) && !strchr("/._-+,:=@%", *next))
-			jd_put_u8(&word, '\\');
-		jd_put_u8(&word, *next);
-	}
-	notice("next: perf report -i %s", string_of(&word));
-	jd_buffer_deinit(&word);
+	notice("next: perf report -i %s", word);
+	free(word);
 }
 
-static bool inject_recording(const char *recording)
+/* The next run replaces the folder of images, and the user may have renamed the result by then. */
+static void keep_catalog(const char *output, const struct dump_folder *dumps)
+{
+	char *catalog = xasprintf("%s" IMAGE_FOLDER_SUFFIX "/" CATALOG_NAME, output);
+	char *kept = xasprintf("%s/" CATALOG_NAME, dumps->path);
+
+	if (link(catalog, kept) != 0)
+		verbose("%s: %m", kept);
+	free(catalog);
+	free(kept);
+}
+
+static bool inject_recording(const char *recording, const struct dump_folder *dumps)
 {
 	char *output = injected_path(recording);
 	bool injected =
 		inject(&(struct inject_options){ .input.path = recording, .output = output });
 
-	if (injected)
+	if (injected) {
+		keep_catalog(output, dumps);
 		suggest_report(output);
+	}
 	free(output);
 	return injected;
 }
@@ -104,25 +116,45 @@ static bool leaves_stray_files(const struct record_options *options)
 	return true;
 }
 
+static bool is_new(const char *path, const struct stat *before)
+{
+	struct stat now;
+
+	return stat(path, &now) == 0 && now.st_size &&
+	       (now.st_ino != before->st_ino ||
+		memcmp(&now.st_ctim, &before->st_ctim, sizeof(now.st_ctim)) != 0);
+}
+
 /* A failure of the command says more than one of ours, which has had its message. */
 static int record(char *perf, const struct record_options *options, struct dump_folder *dumps)
 {
 	struct session session;
+	struct stat before = { 0 };
+
+	stat(options->recording, &before);
+
 	bool started = run_under_perf(&session, perf, options, dumps);
 	bool succeeded = session.perf.status == 0;
 
 	if (!succeeded)
 		fail("perf record failed with status %d%s", session.perf.status,
 		     !started && options->command ? "; the command was not run" : "");
-	if (!started) {
-		if (!succeeded)
-			explain_refusal();
-		return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!started && !succeeded) {
+		explain_refusal();
+		return EXIT_FAILURE;
 	}
-	if (!inject_recording(options->recording))
-		succeeded = false;
-	else if (leaves_stray_files(options))
+	if (started && session.command.signal)
+		notice("%s died of a signal: %s", options->command[0],
+		       strsignal(session.command.signal));
+	if (!started || !is_new(options->recording, &before)) {
+		fail("perf left no recording in %s%s", options->recording,
+		     !started && options->command ? "; the command was not run" : "");
+		return started && session.command.status ? session.command.status : EXIT_FAILURE;
+	}
+	succeeded &= inject_recording(options->recording, dumps);
+	if (leaves_stray_files(options))
 		gather_stray_files(options->runtime, dumps, options->recording);
+	tell_of_earlier_runs(dumps, options->recording);
 	if (session.command.status)
 		return session.command.status;
 	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

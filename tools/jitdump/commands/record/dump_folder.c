@@ -1,16 +1,19 @@
 #include "commands/record/dump_folder.h"
 
 #include "commands/record/launch.h"
+#include "readers/perfdata/features.h"
+#include "replay/sources.h"
 #include "support/messages.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define RUN_PREFIX "jitdump-run."
 #define MAX_OPEN_FOLDERS 8
 
 /* A dump must be mapped as executable, and a comma would end JITDUMP's `dir=`. */
@@ -35,31 +38,42 @@ static char *make_run_folder(const char *parent)
 	return NULL;
 }
 
-static char *make_home(const char *recording)
+/* The kernel releases the lock however we end. */
+static bool make_home(struct dump_folder *folder, const char *recording)
 {
-	char *path = xasprintf("%s.dumps", recording), *home = NULL;
+	char *path = xasprintf("%s.dumps", recording);
 
 	if (mkdir(path, 0777) == 0 || errno == EEXIST)
-		home = realpath(path, NULL);
-	if (!home)
-		fail("cannot create %s: %s; choose another place with -o", path, strerror(errno));
+		folder->home = realpath(path, NULL);
+	folder->lock = folder->home ? open(folder->home, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	bool is_ours = folder->lock >= 0 ||
+		       fail("cannot create %s: %m; choose another place with -o", path);
+
+	if (is_ours && flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+		is_ours = fail(
+			"another `jitdump record` is writing %s; wait for it, or choose another name with -o",
+			recording);
 	free(path);
-	return home;
+	return is_ours;
 }
 
 bool dump_folder_init(struct dump_folder *folder, const char *recording)
 {
-	*folder = (struct dump_folder){ .home = make_home(recording) };
-	if (!folder->home)
+	*folder = (struct dump_folder){ 0 };
+	if (!make_home(folder, recording)) {
+		free(folder->home);
 		return false;
+	}
 
 	const char *places[] = { folder->home, getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
 
 	for (size_t i = 0; i < JD_COUNT(places); i++) {
-		folder->path = make_run_folder(places[i]);
-		folder->is_away = i > 0;
-		if (folder->path)
+		if ((folder->path = make_run_folder(places[i]))) {
+			folder->final_path =
+				xasprintf("%s/%s", folder->home, basename(folder->path));
 			return true;
+		}
 	}
 	fail("dumps need a writable folder with no comma in its path, on a mount without noexec; "
 	     "%s is not one: set TMPDIR to one that is",
@@ -67,16 +81,6 @@ bool dump_folder_init(struct dump_folder *folder, const char *recording)
 	rmdir(folder->home);
 	free(folder->home);
 	return false;
-}
-
-/* NULL if there is no such recording. */
-static char *mark_path(const char *run, const char *recording)
-{
-	struct stat status;
-
-	if (stat(recording, &status) != 0)
-		return NULL;
-	return xasprintf("%s/.recording-%ju", run, (uintmax_t)status.st_ino);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -90,67 +94,53 @@ static bool remove_tree(const char *path)
 	return nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0;
 }
 
-static void remove_unless_needed(const char *run, const char *recording)
+char *shell_word(const char *text)
 {
-	char *mark = mark_path(run, recording);
+	struct jd_buffer word = { 0 };
 
-	if ((!mark || access(mark, F_OK) != 0) && !remove_tree(run))
-		warning("cannot remove %s, an earlier run's dumps: %s", run, strerror(errno));
-	free(mark);
-}
-
-static void remove_dead_links(DIR *home)
-{
-	rewinddir(home);
-	for (const struct dirent *entry; (entry = readdir(home));) {
-		if (faccessat(dirfd(home), entry->d_name, F_OK, 0) != 0 && errno == ENOENT)
-			unlinkat(dirfd(home), entry->d_name, 0);
+	for (; *text; text++) {
+		if (isascii(*text) && !isalnum(*text) && !strchr("/._-+,:=@%", *text))
+			jd_put_u8(&word, '\\');
+		jd_put_u8(&word, *text);
 	}
+	return (char *)string_of(&word);
 }
 
-static void remove_earlier_runs(const struct dump_folder *folder, const char *recording)
+/* The name of its run's folder, or "". */
+static char *run_of(const char *path)
 {
+	struct recording recording = { 0 };
+	struct stat status;
+	bool is_open =
+		stat(path, &status) == 0 && status.st_size && recording_open(&recording, path);
+	char *name = xstrdup(is_open ? lbasename(run_folder_of(&recording)) : "");
+
+	recording_close(&recording);
+	return name;
+}
+
+void tell_of_earlier_runs(const struct dump_folder *folder, const char *recording)
+{
+	char *old = xasprintf("%s.old", recording), *old_run = run_of(old);
+	const char *run = basename(folder->path);
 	DIR *home = opendir(folder->home);
+	size_t count = 0;
 
-	if (!home)
-		return;
+	for (const struct dirent *entry; home && (entry = readdir(home));)
+		count += !strncmp(entry->d_name, RUN_PREFIX, strlen(RUN_PREFIX)) &&
+			 strcmp(entry->d_name, run) != 0 && strcmp(entry->d_name, old_run) != 0;
+	if (count) {
+		char *word = shell_word(recording);
 
-	char *old = xasprintf("%s.old", recording);
-
-	for (const struct dirent *entry; (entry = readdir(home));) {
-		char *run = xasprintf("%s/%s", folder->home, entry->d_name);
-
-		if (strncmp(entry->d_name, RUN_PREFIX, strlen(RUN_PREFIX)) == 0 &&
-		    strcmp(run, folder->path) != 0)
-			remove_unless_needed(run, old);
-		free(run);
+		notice("the dumps of %zu earlier run%s stay, in case you have kept their recordings. To delete them: find %s%s.dumps -mindepth 1 -maxdepth 1 ! -name %s%s%s -exec rm -r {} +",
+		       count, count == 1 ? "" : "s", word[0] == '-' ? "./" : "", word, run,
+		       old_run[0] ? " ! -name " : "", old_run);
+		free(word);
 	}
-	remove_dead_links(home);
+	if (home)
+		closedir(home);
+	free(old_run);
 	free(old);
-	closedir(home);
-}
-
-void dump_folder_claim(struct dump_folder *folder, const char *recording)
-{
-	char *mark = mark_path(folder->path, recording);
-
-	if (mark)
-		mknod(mark, S_IFREG | 0600, 0);
-	free(mark);
-	remove_earlier_runs(folder, recording);
-}
-
-void dump_folder_link(const struct dump_folder *folder, const char *name)
-{
-	char *link = xasprintf("%s/%s", folder->home, name);
-	char *target = xasprintf("%s/%s", basename(folder->path), name);
-
-	unlink(link);
-	if (symlink(target, link) != 0)
-		warning("cannot create %s: %s; read the recording with --search %s", link,
-			strerror(errno), folder->path);
-	free(target);
-	free(link);
 }
 
 /* The other hidden files are ours; LLVM puts its dumps under .debug. */
@@ -184,9 +174,11 @@ void dump_folder_deinit(struct dump_folder *folder)
 	if (!has_dumps(folder)) {
 		remove_tree(folder->path);
 		rmdir(folder->home);
-	} else if (folder->is_away) {
+	} else if (strcmp(folder->path, folder->final_path) != 0) {
 		bring_home(folder);
 	}
+	close(folder->lock);
+	free(folder->final_path);
 	free(folder->path);
 	free(folder->home);
 }

@@ -14,7 +14,7 @@ const char record_help[] =
 	"Files (-o NAME.data renames them all):\n"
 	"  perf.data          the recording\n"
 	"  perf.jit.data      the result, for perf report, perf script and perf annotate\n"
-	"  perf.data.dumps/   libjitdump's dumps, for perf.data and perf.data.old\n"
+	"  perf.data.dumps/   the dumps of each run, which stay until you delete them\n"
 	"\n"
 	"COMMAND gets JITDUMP with your own words, plus `dump` and, unless you give one, `dir=`.\n"
 	"A runtime that is known by COMMAND's name also gets the switches that make it write a\n"

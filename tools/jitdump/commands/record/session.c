@@ -54,6 +54,7 @@ static void reap(struct child *child, int flags)
 		return;
 	child->status =
 		WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status);
+	child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	child->pid = 0;
 	close(child->socket);
 }
@@ -83,9 +84,9 @@ void session_prepare_command(struct session *session, struct launch *command)
 	launch_exec(command);
 }
 
-bool session_start_perf(struct session *session, struct launch *perf)
+bool session_start_perf(struct session *session, struct launch *perf, char *label)
 {
-	LAUNCH_ADD(perf, "--", "/bin/sh", "-c", "echo >&0; read end; exit 0");
+	LAUNCH_ADD(perf, "--", "/bin/sh", "-c", "echo >&0; read end; exit 0", label);
 	if (!fork_child(&session->perf))
 		return receive_byte(session->perf.socket);
 	/* Out of the terminal's reach, perf records the command's shutdown too. */

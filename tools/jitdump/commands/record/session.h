@@ -17,6 +17,7 @@ struct child {
 	pid_t pid;  /* 0 when it is not running */
 	int socket; /* to the child, while it runs */
 	int status; /* as a shell gives it */
+	int signal; /* that ended it, or 0 */
 };
 
 struct session {
@@ -30,8 +31,11 @@ void session_init(struct session *session);
 /* Forks, so that command.pid is known. The program starts in session_run(). */
 void session_prepare_command(struct session *session, struct launch *command);
 
-/* Adds the workload to perf's arguments. True once perf is recording. */
-bool session_start_perf(struct session *session, struct launch *perf);
+/*
+ * Adds the workload to perf's arguments, with the label as its last word: so the recording, which
+ * keeps perf's command line, holds that for good. True once perf is recording.
+ */
+bool session_start_perf(struct session *session, struct launch *perf, char *label);
 
 /*
  * Until the command ends, passing signals on to it. With no command, until a signal or perf's end.

@@ -6,6 +6,7 @@
 #include "format/records.h"
 #include "replay/prescan.h"
 #include "support/messages.h"
+#include "support/staging.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -44,21 +45,27 @@ static bool is_unwanted_log(const char *path, const char *const *starts)
 	return is_unwanted;
 }
 
-/* Across file systems a move is a copy, which would lose what a live process goes on to write. */
-static bool move_file(char *path, const struct dump_folder *folder, pid_t writer)
+/*
+ * A file keeps its whole path under the run's folder, since processes in two pid namespaces may
+ * have one pid. Across file systems a move is a copy, which would lose what a live process goes on
+ * to write.
+ */
+static void move_file(char *path, const struct dump_folder *folder, pid_t writer)
 {
-	char *target = xasprintf("%s/%s", folder->path, basename(path));
-	bool moved = rename(path, target) == 0;
+	char *target = xasprintf("%s%s", folder->path, path);
+
+	make_parents(target);
+
+	bool moved = access(target, F_OK) != 0 && rename(path, target) == 0;
 
 	if (!moved && errno == EXDEV && kill(writer, 0) != 0) {
 		struct launch move = { 0 };
 
 		LAUNCH_ADD(&move, "mv", path, target);
-		moved = launch_run(&move);
+		launch_run(&move);
 		launch_deinit(&move);
 	}
 	free(target);
-	return moved;
 }
 
 static void gather_logs(const struct stray_files *files, const struct dump_folder *folder,
@@ -98,8 +105,7 @@ void gather_stray_files(const struct runtime *runtime, const struct dump_folder 
 		FOR_EACH(mapped, prescan.dump_mappings) {
 			if (!is_dump_of(runtime, mapped->path))
 				continue;
-			if (move_file(mapped->path, folder, mapped->pid))
-				dump_folder_link(folder, basename(mapped->path));
+			move_file(mapped->path, folder, mapped->pid);
 			gather_logs(runtime->stray_files, folder, mapped);
 		}
 	}

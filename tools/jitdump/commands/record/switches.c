@@ -31,8 +31,16 @@ static char *find_from_command(const char *relative)
 }
 
 /* A build tree has the default layout, whatever `make install` is told. */
-static char *find_adapter(const struct runtime *runtime)
+static char *find_adapter(const struct runtime *runtime, const struct launch *command)
 {
+	const char *conflict = first_mentioned(command, runtime->adapter_conflicts);
+
+	if (conflict) {
+		warning("%s can't have %s with %s, so it will tell only names", runtime->name,
+			basename(runtime->adapter), conflict);
+		return NULL;
+	}
+
 	const char *name = basename(runtime->adapter);
 	char *configured = xasprintf("%s/%s", runtime->adapter_folder, name);
 	char *path = find_from_command(configured);
@@ -78,8 +86,23 @@ static bool user_has_chosen(const struct launch *command, const struct runtime_s
 
 static bool applies(const struct setup *setup, const struct runtime_switch *row)
 {
-	if (row->when == (setup->adapter ? WITHOUT_ADAPTER : WITH_ADAPTER))
+	bool is_writable = access(".", W_OK) == 0;
+	const char *conflict = first_mentioned(setup->command, row->unless);
+
+	if (row->when == (setup->adapter ? WITHOUT_ADAPTER : WITH_ADAPTER) ||
+	    (row->when == IN_READ_ONLY_FOLDER && is_writable) ||
+	    (row->only_with && !first_mentioned(setup->command, row->only_with)))
 		return false;
+	if (row->when == IN_WRITABLE_FOLDER && !is_writable) {
+		notice("%s: %s needs a working folder that it can write, so it is left out",
+		       setup->runtime->name, row->text);
+		return false;
+	}
+	if (conflict) {
+		notice("%s: %s does not go with %s, so it is left out", setup->runtime->name,
+		       row->route == ROUTE_VARIABLE ? row->variable : row->text, conflict);
+		return false;
+	}
 	if (row->route == ROUTE_ARGUMENT &&
 	    !is_runtime_program(setup->runtime, setup->command->arguments.items[0]))
 		return false;
@@ -167,6 +190,9 @@ static void apply(const struct setup *setup, const struct runtime_switch *row, c
 		notice("%s: added %s", setup->runtime->name, text);
 		break;
 	}
+	if (row->effect)
+		notice("%s: %s: %s", setup->runtime->name,
+		       row->route == ROUTE_VARIABLE ? row->variable : text, row->effect);
 }
 
 char *fill_in(const char *text, const char *path)
@@ -182,7 +208,7 @@ void switch_on(const struct runtime *runtime, struct launch *command, const char
 		.runtime = runtime,
 		.command = command,
 		.folder = dump_folder,
-		.adapter = runtime->adapter ? find_adapter(runtime) : NULL,
+		.adapter = runtime->adapter ? find_adapter(runtime, command) : NULL,
 		.program = find_runtime_program(runtime, command->arguments.items[0]),
 	};
 	size_t first_new = command->variables.count;
@@ -222,5 +248,8 @@ void enable_dumps(struct launch *command, const char *dump_folder)
 			      : xasprintf("%s%sdump,dir=%s", own, own[0] ? "," : "", dump_folder);
 
 	launch_set(command, "JITDUMP", words);
+	/* The recording has every fork, so a child need not repeat what it inherits. */
+	if (!getenv("JITDUMP_REPLAY"))
+		launch_set(command, "JITDUMP_REPLAY", "0");
 	free(words);
 }

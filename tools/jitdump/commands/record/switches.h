@@ -11,6 +11,12 @@ void enable_dumps(struct launch *command, const char *dump_folder);
 /* Adds to the user's settings, and prints what it has set. It may run the runtime, briefly. */
 void switch_on(const struct runtime *runtime, struct launch *command, const char *dump_folder);
 
+/*
+ * The first of these words that is in the command's arguments, its environment, the script that it
+ * runs or a file of options that it reads; else NULL. words ends in NULL, and may be NULL.
+ */
+const char *first_mentioned(const struct launch *command, const char *const *words);
+
 /* A copy of a runtime's text with path in place of its "%s". */
 char *fill_in(const char *text, const char *path);
 

@@ -7,6 +7,8 @@
 struct json {
 	struct printer printer;
 	const struct jd_profile *profile;
+	uint32_t call_count;
+	ARRAY(uint32_t) callers; /* the ids of those above the call in hand */
 };
 
 /* What is unknown is null. */
@@ -89,33 +91,28 @@ static void print_rows(struct json *json, enum jd_grouping grouping)
 }
 
 /* Flat, since JSON parsers refuse nesting as deep as a stack may be. */
-static void print_calls(struct json *json)
+static bool print_call(void *context, const struct jd_call *call)
 {
-	struct jd_call_tree tree;
+	struct json *json = context;
+	struct jd_function_key key = jd_profile_function(json->profile, call->function)->key;
 
-	must(!jd_call_tree_init(&tree, json->profile, JD_CALLS_BY_WEIGHT));
-	for (uint32_t id = 1; id < tree.count; id++) {
-		const struct jd_call_node *node = &tree.nodes[id];
-		struct jd_function_key key =
-			jd_profile_function(json->profile, node->function)->key;
-
-		begin_row(&json->printer);
-		print_number(&json->printer, "id", id);
-		print_if_known(json, "parent", node->parent);
-		print_number(&json->printer, "depth", node->depth);
-		print_function(json, key);
-		print_if_known(json, "column", key.column);
-		print_string(json, "tier", node->tier);
-		print_boolean(&json->printer, "inlined", node->is_inlined);
-		end_with_amounts(json, (struct jd_amount){ node->self_samples, node->self_weight },
-				 (struct jd_amount){ node->total_samples, node->total_weight });
-	}
-	jd_call_tree_deinit(&tree);
+	begin_row(&json->printer);
+	print_number(&json->printer, "id", ++json->call_count);
+	print_if_known(json, "parent", call->depth > 1 ? json->callers.items[call->depth - 2] : 0);
+	print_number(&json->printer, "depth", call->depth);
+	print_function(json, key);
+	print_if_known(json, "column", key.column);
+	print_string(json, "tier", call->tier);
+	print_boolean(&json->printer, "inlined", call->is_inlined);
+	end_with_amounts(json, call->self, call->total);
+	json->callers.count = call->depth - 1;
+	*PUSH(json->callers) = json->call_count;
+	return !ferror(stdout);
 }
 
 void print_json_report(const struct jd_profile *profile, const struct report_view *view)
 {
-	struct json json = { { .is_json = true }, profile };
+	struct json json = { { .is_json = true }, .profile = profile };
 	struct printer *printer = &json.printer;
 
 	begin_row(printer);
@@ -126,14 +123,16 @@ void print_json_report(const struct jd_profile *profile, const struct report_vie
 	print_number(printer, "samples", profile->samples);
 	print_number(printer, "weight", profile->weight);
 	print_number(printer, "lost_samples", profile->lost_samples);
-	print_number(printer, "duration_ns", profile->end_time - profile->start_time);
+	print_number(printer, "duration_ns",
+		     profile->lacks_times ? 0 : profile->end_time - profile->start_time);
 	print_number(printer, "threads", profile->threads.count);
 	begin_list(printer, "rows");
 	if (view->is_tree)
-		print_calls(&json);
+		must(!jd_visit_calls(profile, JD_CALLS_BY_WEIGHT, print_call, &json));
 	else
 		print_rows(&json, view->grouping);
 	end_list(printer);
 	end_item(printer);
 	putchar('\n');
+	free(json.callers.items);
 }

@@ -1,5 +1,7 @@
 /* Reads one load's code and tables, when a sample first asks for them. */
+#include "format/symbol.h"
 #include "readers/dumps/index.h"
+#include "runtimes/naming.h"
 #include "support/messages.h"
 
 #define EH_FRAME_HDR_VERSION 1
@@ -122,6 +124,33 @@ static void read_from_dump(struct blob *blob)
 		source->path, (unsigned long long)indexed_load_of(blob)->offset, problem);
 }
 
+static void demangle_in_place(struct source *source, const char **name)
+{
+	char *plain = demangle_name(*name);
+
+	if (plain)
+		*name = intern(&source->index->strings, plain);
+	free(plain);
+}
+
+/* perf demangles a symbol too, but only if the name is all of it. */
+static void finish_blob(struct blob *blob)
+{
+	struct jd_code *code = blob->code;
+	const char *written = code->function.name;
+	struct jd_buffer symbol = { 0 };
+
+	blob->is_all_zeros = looks_unwritten(blob->symbol, blob->bytes);
+	demangle_in_place(blob->source, &code->function.name);
+	for (uint32_t i = 0; i < code->inlinee_count; i++)
+		demangle_in_place(blob->source, &code->inlinees[i].name);
+	if (code->function.name != written) {
+		jd_put_symbol(&symbol, &code->function);
+		blob->symbol = intern(&blob->source->index->strings, string_of(&symbol));
+	}
+	jd_buffer_deinit(&symbol);
+}
+
 struct blob *source_blob(struct source *source, uint32_t load)
 {
 	struct cached_blob *cached = set_get(&source->index->blobs, &load);
@@ -144,6 +173,7 @@ struct blob *source_blob(struct source *source, uint32_t load)
 					      (struct jd_row_counts){ 0 });
 		must(blob->code);
 	}
+	finish_blob(blob);
 	return blob;
 }
 
@@ -162,5 +192,6 @@ bool restore_blob(struct source *source, uint32_t load, struct jd_span block, st
 	blob->code = code;
 	blob->bytes = copy_of(bytes);
 	blob->eh_frame = copy_of(eh_frame);
+	finish_blob(blob);
 	return true;
 }

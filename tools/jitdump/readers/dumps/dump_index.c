@@ -307,6 +307,7 @@ struct source *source_open_dump(const char *path)
 	source->elf_machine = scanner->header.elf_machine;
 	source->header_time = scanner->header.timestamp;
 	source->has_arch_timestamps = scanner->header.flags & JD_DUMP_ARCH_TIMESTAMP;
+	source->stop_in_header = stop_in_header(&scanner->header);
 	source->index->device = scanner->file.device;
 	source->index->inode = scanner->file.inode;
 	index_records(&indexer);

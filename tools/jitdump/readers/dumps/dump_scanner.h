@@ -34,6 +34,14 @@ struct dump_scanner {
 	uint64_t close_offset; /* if the last record was a close */
 };
 
+/* The errno with which libjitdump stopped, if it had no room for a record of that; else 0. */
+static inline int stop_in_header(const struct jd_dump_header *header)
+{
+	return (header->pad & ~JD_PAD_ERRNO_MASK) == JD_PAD_STOPPED
+		       ? (int)(header->pad & JD_PAD_ERRNO_MASK)
+		       : 0;
+}
+
 /* Whether the file starts with a dump's magic number, in either byte order. */
 bool has_dump_magic(const char *path);
 

@@ -17,6 +17,7 @@ static const char *const descriptions[REPAIR_COUNT] = {
 	[REPAIR_TABLE_ORDER] = "line tables out of order with their loads",
 	[REPAIR_MOVE_BY_INDEX] = "moves with a wrong old address",
 	[REPAIR_LOST_MOVE] = "moves of unknown code",
+	[REPAIR_FALSE_TICKS] = "dumps that claim processor ticks but have monotonic times",
 	[REPAIR_LINE_SHIFT] = "line tables whose addresses were 0x40 too high",
 	[REPAIR_FILE_NAME] = "line tables with overwritten file names",
 	[REPAIR_LINE_ORDER] = "unsorted line tables",

@@ -15,7 +15,8 @@ enum code_event_kind {
 	CODE_LOAD,
 	CODE_MOVE,
 	CODE_REMOVAL,
-	CODE_STOP, /* the dump misses what happened after this; size holds the errno */
+	CODE_STOP, /* the dump misses what happened after this; size holds the errno, or 0 if it was
+		      cut */
 };
 
 struct code_event {
@@ -35,6 +36,7 @@ struct source {
 	uint16_t elf_machine;
 	uint64_t header_time;
 	bool has_arch_timestamps;
+	int stop_in_header; /* an errno: libjitdump stopped, and had no room to say when */
 	/* By time; those of one time, and a map's, in file order. */
 	ARRAY(struct code_event) events;
 	uint32_t load_count;
@@ -53,6 +55,8 @@ struct blob {
 	struct jd_span bytes; /* code->size of them, or none from a map */
 	/* The .eh_frame of an unwind record, less its header; empty if it was a dummy. */
 	struct jd_span eh_frame;
+	bool is_all_zeros; /* its bytes: the runtime recorded it before it wrote it, or could not
+			      read it */
 	struct source *source;
 	uint32_t load;
 	uint32_t id; /* for the caller; starts as JD_NONE */
@@ -61,6 +65,8 @@ struct blob {
 /* They warn and return NULL if the file can't be read, or is no dump or map at all. */
 struct source *source_open_dump(const char *path);
 struct source *source_open_map(const char *path);
+/* For a huge map: only the lines that decide the names of these addresses, which are sorted. */
+struct source *source_open_map_at(const char *path, const uint64_t *addresses, size_t count);
 void source_close(struct source *source);
 
 /*

@@ -9,6 +9,11 @@
 const char *window_open(struct file_window *window, const char *path, size_t read_size)
 {
 	struct stat status;
+
+	/* Merely opening a device can have effects. */
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return "it is not a regular file";
+
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
 	if (fd < 0)

@@ -51,4 +51,10 @@ static inline bool is_all_zero(struct jd_span bytes)
 	       (!bytes.data[0] && !memcmp(bytes.data, bytes.data + 1, bytes.size - 1));
 }
 
+/* A stub may be a buffer that is filled later, as a JVM's inline caches are. */
+static inline bool looks_unwritten(const char *symbol, struct jd_span code)
+{
+	return code.size && is_all_zero(code) && strncmp(symbol, "Stub:", strlen("Stub:")) != 0;
+}
+
 #endif

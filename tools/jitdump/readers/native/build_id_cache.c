@@ -6,6 +6,7 @@
 
 #include "support/memory.h"
 #include "support/messages.h"
+#include "support/staging.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>
@@ -48,18 +49,6 @@ static bool is_file(const char *path)
 	struct stat status;
 
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-static bool make_parents(char *path)
-{
-	bool made = true;
-
-	for (char *slash = path; made && (slash = strchr(slash + 1, '/'));) {
-		*slash = '\0';
-		made = mkdir(path, 0755) == 0 || errno == EEXIST;
-		*slash = '/';
-	}
-	return made;
 }
 
 static int copy_file(const char *from, const char *to)

@@ -1,33 +1,14 @@
 #include "readers/native/native.h"
 
+#include "support/demangle.h"
 #include "support/messages.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
-
-#define STUB_SUFFIX "@plt"
-
-/* As perf does it, with no parameter lists. */
-static char *demangle(const char *symbol)
-{
-	const char *suffix = strrchr(symbol, '@');
-
-	if (!suffix || strcmp(suffix, STUB_SUFFIX) != 0)
-		return cplus_demangle(symbol, DMGL_AUTO);
-
-	char *target = xstrndup(symbol, suffix - symbol);
-	char *plain = cplus_demangle(target, DMGL_AUTO);
-	char *name = plain ? xasprintf("%s" STUB_SUFFIX, plain) : NULL;
-
-	free(plain);
-	free(target);
-	return name;
-}
 
 static struct jd_object *open_debug_file(struct jd_native_file *file)
 {
 	struct recorded_file *recorded = (struct recorded_file *)file;
-	struct jd_object *debug = find_debug_file(file->object, file->path, &recorded->debug_path);
+	struct jd_object *debug = find_debug_file(recorded);
 
 	if (debug) {
 		verbose("%s: its debug file is %s", file->path, recorded->debug_path);
@@ -42,18 +23,22 @@ static void log_cfi_problem(void *file, uint64_t address, const char *problem)
 		address, problem);
 }
 
-struct jd_native_file *native_open(const char *path, struct jd_span build_id, uint16_t elf_machine)
+struct jd_native_file *native_open(struct wanted_file *wanted)
 {
-	static const struct jd_native_tools tools = { demangle, open_debug_file, find_dwarf_frames,
-						      log_cfi_problem };
-	struct jd_object *object = find_object(path, build_id, elf_machine);
+	static const struct jd_native_tools tools = { demangle_native, open_debug_file,
+						      find_dwarf_frames, log_cfi_problem };
+	char *found_path;
+	struct jd_object *object = find_object(wanted, &found_path);
 
 	if (!object)
 		return NULL;
 
 	struct recorded_file *recorded = xcalloc(1, sizeof(*recorded));
 
-	recorded->file = (struct jd_native_file){ xstrdup(path), object, .tools = &tools };
+	recorded->file = (struct jd_native_file){ xstrdup(wanted->path), object, .tools = &tools };
+	recorded->found_path = found_path;
+	recorded->search = wanted->search;
+	recorded->pid = wanted->pid;
 	return &recorded->file;
 }
 
@@ -70,6 +55,7 @@ void native_close(struct jd_native_file *file)
 	jd_strings_deinit(&recorded->source_paths);
 	jd_native_file_deinit(file);
 	free(recorded->debug_path);
+	free(recorded->found_path);
 	free((void *)file->path);
 	free(recorded);
 }

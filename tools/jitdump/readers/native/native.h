@@ -3,12 +3,43 @@
 #define NATIVE_NATIVE_H
 
 #include "analysis/symbols/native_file.h"
-#include "analysis/symbols/object.h"
 #include "readers/native/scopes.h"
+#include "support/options.h"
+
+/* What the recording says of a file. All but the path may be zero. */
+struct wanted_file {
+	const char *path; /* may be "[vdso]" */
+	struct jd_span build_id;
+	uint16_t elf_machine;
+	uint64_t inode;     /* where it should be checked */
+	time_t recorded_at; /* a file that was changed after this may have a new inode */
+	uint32_t pid;       /* of a process that may have another root than ours */
+	const word_list *search;
+
+	bool is_doubtful; /* a result: the file that was found may be another one */
+};
+
+/*
+ * A file with another build id is not used. Then, as when it is missing, perf's build-id cache and
+ * the servers of $DEBUGINFOD_URLS are asked. A warning tells of a file that has changed or may be
+ * another one, and of one that can't be found at all, which gives NULL.
+ */
+struct jd_native_file *native_open(struct wanted_file *wanted);
+void native_close(struct jd_native_file *file);
+
+/*
+ * For an address within an inlined call: another in the same function where nothing is inlined, if
+ * possible with the line of the outermost call. Else the address itself.
+ */
+uint64_t address_of_call(struct jd_native_file *file, uint64_t address);
+
+/* The rest is for the files of this folder. */
 
 struct recorded_file {
 	struct jd_native_file file;
-	char *debug_path;
+	char *found_path, *debug_path;
+	const word_list *search;
+	uint32_t pid;
 	/* The DWARF is opened when a frame first needs it, and is NULL if there is none. */
 	bool sought_dwarf;
 	Dwarf *dwarf, *alt_dwarf;
@@ -21,22 +52,17 @@ struct recorded_file {
 /* As jd_native_tools.find_frames. */
 void find_dwarf_frames(struct jd_native_file *file, uint64_t address);
 
-/*
- * path may be "[vdso]". build_id is the recording's, or empty. A file with another id is not used:
- * then, as when it is missing, the build-id cache is searched. A warning tells of a file that has
- * changed, and of one that can't be found at all, which gives NULL.
- */
-struct jd_native_file *native_open(const char *path, struct jd_span build_id, uint16_t elf_machine);
-void native_close(struct jd_native_file *file);
+/* As native_open() describes. Sets *found_path, for the caller to free, if it succeeds. */
+struct jd_object *find_object(struct wanted_file *wanted, char **found_path);
 
-/* As native_open() describes. */
-struct jd_object *find_object(const char *path, struct jd_span build_id, uint16_t elf_machine);
+/* Whether the object has this id, as a recording may have cut or padded it. */
+bool has_build_id(const struct jd_object *object, struct jd_span wanted);
 
-/* The separate debug file of the object that was mapped from path, or NULL. Gives its path too. */
-struct jd_object *find_debug_file(const struct jd_object *object, const char *path,
-				  char **debug_path);
-
-/* The file that dwz moved shared DWARF to, from the debug file at path. NULL if there is none. */
-struct jd_object *find_alt_file(const struct jd_object *debug, const char *path);
+/* These search with libdwfl, and return NULL if there is none. The first sets debug_path. */
+struct jd_object *find_debug_file(struct recorded_file *recorded);
+/* The file that dwz moved shared DWARF to, from the debug file at path. */
+struct jd_object *find_alt_file(const struct recorded_file *recorded, const struct jd_object *debug,
+				const char *path);
+struct jd_object *find_program_by_id(struct jd_span build_id);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include <dwarf.h>
 
+#define MAX_BYTES_SEARCHED 4096
+
 /*
  * libdw decompresses every section that it knows as soon as it opens a file, and follows the link
  * to an alt file without checking the id. It passes over sections that have no contents.
@@ -32,10 +34,10 @@ static void open_dwarf(struct recorded_file *recorded)
 {
 	const struct jd_object *debug = jd_native_debug_file(&recorded->file);
 	const struct jd_object *object = debug ? debug : recorded->file.object;
-	const char *path = debug ? recorded->debug_path : recorded->file.path;
+	const char *path = debug ? recorded->debug_path : recorded->found_path;
 
 	recorded->sought_dwarf = true;
-	recorded->alt = find_alt_file(object, path);
+	recorded->alt = find_alt_file(recorded, object, path);
 	recorded->dwarf = begin_dwarf(object);
 	if (!recorded->dwarf) {
 		verbose("%s: no lines or inline frames: %s", path, dwarf_errmsg(-1));
@@ -141,4 +143,60 @@ void find_dwarf_frames(struct jd_native_file *file, uint64_t address)
 		frame = position_of_call(recorded, unit, &call);
 	}
 	jd_put(&file->frames, &frame, sizeof(frame));
+}
+
+/* A byte where nothing is inlined, on the line nearest to this one. 0 if there is none. */
+static uint64_t find_own_byte(struct dwarf_unit *unit, const struct dwarf_scope *function,
+			      uint64_t line)
+{
+	Dwarf_Die die = function->die;
+	Dwarf_Addr base, start, end;
+	uint64_t best = 0, least = UINT64_MAX, budget = MAX_BYTES_SEARCHED;
+
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;) {
+		for (const struct jd_range *range = jd_range_map_next(&unit->scopes, start);
+		     range && range->start < end;
+		     range = jd_range_map_next(&unit->scopes, range->end)) {
+			for (uint64_t at = range->start;
+			     range->value == function && at < range->end && budget;
+			     at++, budget--) {
+				int found = 0;
+
+				dwarf_lineno(dwarf_getsrc_die(&unit->die, at), &found);
+
+				uint64_t distance = llabs(found - (int64_t)line);
+
+				if (!distance)
+					return at;
+				best = distance < least ? at : best;
+				least = jd_min(least, distance);
+			}
+		}
+	}
+	return best;
+}
+
+uint64_t address_of_call(struct jd_native_file *file, uint64_t address)
+{
+	struct recorded_file *recorded = (struct recorded_file *)file;
+	struct dwarf_unit *unit =
+		scope_index_unit(&recorded->index, address - recorded->debug_bias);
+	const struct jd_range *range =
+		unit ? jd_range_map_find(&unit->scopes, address - recorded->debug_bias) : NULL;
+	struct dwarf_scope *call = range ? range->value : NULL;
+
+	if (!call || !call->caller)
+		return address;
+	while (call->caller->caller)
+		call = (struct dwarf_scope *)call->caller;
+	if (!call->call_address) {
+		uint64_t found = find_own_byte(unit, call->caller,
+					       number_or(&call->die, DW_AT_call_line, 0));
+
+		call->call_address = found ? found + recorded->debug_bias : address;
+	}
+	/* A function's cold part has a symbol of its own. */
+	return strcmp(jd_native_symbol(file, address), jd_native_symbol(file, call->call_address))
+		       ? address
+		       : call->call_address;
 }

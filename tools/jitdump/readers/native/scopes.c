@@ -61,7 +61,7 @@ static const struct dwarf_scope *add_scope(struct scope_index *index, struct dwa
 
 	struct dwarf_scope *scope = xmalloc(sizeof(*scope));
 
-	*scope = (struct dwarf_scope){ *die, caller };
+	*scope = (struct dwarf_scope){ *die, caller, 0 };
 	*PUSH(index->scopes) = scope;
 	return cover(&unit->scopes, die, scope) ? scope : NULL;
 }

@@ -10,6 +10,7 @@
 struct dwarf_scope {
 	Dwarf_Die die;
 	const struct dwarf_scope *caller; /* NULL unless this is an inlined call */
+	uint64_t call_address; /* of an outermost inlined call, once it has been looked for */
 };
 
 struct dwarf_unit {

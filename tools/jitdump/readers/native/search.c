@@ -1,26 +1,27 @@
-/* Finds the files that belong to a mapping, on this machine only, and checks that they do. */
+/* Finds the file that a process had mapped, and checks that it is that file. */
 #include "readers/native/native.h"
 
-#include "analysis/symbols/native_file.h"
-#include "base/cursor.h"
 #include "readers/native/build_id_cache.h"
 #include "readers/perfdata/format.h"
-#include "support/memory.h"
 #include "support/messages.h"
 
-#include <zlib.h>
+#include <errno.h>
+#include <sys/stat.h>
 
-#define DEBUG_ROOT "/usr/lib/debug"
-
-#define RECORDED_ID_SIZE 20
+struct file_search {
+	struct wanted_file *wanted;
+	struct jd_span id; /* empty if it is unknown, or not to be believed */
+	struct jd_object *found;
+	char *path;
+};
 
 /* A recording cuts a longer id to 20 bytes, and an old one pads a shorter id with zeros. */
-static bool has_id(const struct jd_object *object, struct jd_span wanted)
+bool has_build_id(const struct jd_object *object, struct jd_span wanted)
 {
 	struct jd_span id = object->build_id;
 	size_t common = jd_min(id.size, wanted.size);
 
-	if (!common || (id.size != wanted.size && wanted.size != RECORDED_ID_SIZE))
+	if (!common || (id.size != wanted.size && wanted.size != MAX_BUILD_ID))
 		return false;
 	for (size_t i = common; i < wanted.size; i++)
 		if (wanted.data[i])
@@ -28,187 +29,131 @@ static bool has_id(const struct jd_object *object, struct jd_span wanted)
 	return memcmp(id.data, wanted.data, common) == 0;
 }
 
-static bool has_checksum(const struct jd_object *object, uint32_t checksum)
+static bool could_be(const struct file_search *search, const struct jd_object *object)
 {
-	size_t size;
-	const char *bytes = elf_rawfile(object->elf, &size);
+	uint16_t machine = search->wanted->elf_machine;
 
-	return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
-}
-
-static bool has_section(const struct jd_object *object, const char *name)
-{
-	GElf_Shdr header;
-
-	return jd_object_find_section(object, name, &header) && header.sh_type != SHT_NOBITS;
-}
-
-static bool has_dwarf(const struct jd_object *object)
-{
-	return has_section(object, ".debug_info") || has_section(object, ".zdebug_info");
-}
-
-/* Frees path, which may be NULL. */
-static struct jd_object *open_with_id(char *path, struct jd_span id)
-{
-	struct jd_object *object = path ? jd_object_open(path) : NULL;
-
-	free(path);
-	if (object && has_id(object, id))
-		return object;
-	jd_object_close(object);
-	return NULL;
-}
-
-/* The file that has taken a deleted one's place is the same only if its id says so. */
-static struct jd_object *open_replacement(const char *path, struct jd_span id)
-{
-	size_t length = strlen(path), suffix = strlen(DELETED);
-
-	if (length <= suffix || strcmp(path + length - suffix, DELETED) != 0)
-		return NULL;
-	return open_with_id(xstrndup(path, length - suffix), id);
-}
-
-static bool is_recorded_one(const struct jd_object *object, struct jd_span id, uint16_t machine)
-{
-	if (id.size)
-		return has_id(object, id);
+	if (search->id.size)
+		return has_build_id(object, search->id);
 	return !machine || !object->arch || object->arch->elf_machine == machine;
 }
 
-struct jd_object *find_object(const char *path, struct jd_span build_id, uint16_t elf_machine)
+/* Takes over path, which may be NULL. */
+static void try_path(struct file_search *search, char *path)
 {
-	bool is_vdso = strcmp(path, JD_VDSO_NAME) == 0;
-	struct jd_object *object = jd_object_open(path);
-	const char *problem = object             ? "it is not the file that was recorded"
-			      : errno == ENOEXEC ? "it is not an ELF file"
-						 : strerror(errno);
-	bool has_changed = object;
+	struct jd_object *object = path && !search->found ? jd_object_open(path) : NULL;
 
-	if (object && is_recorded_one(object, build_id, elf_machine))
-		return object;
-	jd_object_close(object);
-	object = open_replacement(path, build_id);
-	if (!object)
-		object = open_with_id(build_id_cache_find(build_id), build_id);
-	if (!object)
-		warning("cannot use %s: %s, and perf's build-id cache has no copy; its frames get no "
-			"names or unwind rules. Add the original with `perf buildid-cache --add FILE`",
-			path, problem);
-	else if (has_changed && !is_vdso)
-		warning("%s has changed since the recording; using the copy in perf's build-id cache",
-			path);
-	return object;
-}
-
-/* name, in the folder of path, under root. */
-static char *beside(const char *root, const char *path, const char *name)
-{
-	return xasprintf("%s%.*s%s", root, (int)(lbasename(path) - path), path, name);
-}
-
-struct debug_search {
-	const struct jd_object *object;
-	uint32_t checksum; /* from .gnu_debuglink */
-	struct jd_object *found;
-	char *path;
-};
-
-static bool is_improvement(const struct debug_search *search, const struct jd_object *candidate)
-{
-	const struct jd_object *best = search->found ? search->found : search->object;
-
-	return has_dwarf(candidate) ||
-	       (has_section(candidate, ".symtab") && !has_section(best, ".symtab"));
-}
-
-/* Takes over path, which may be NULL. The search is over once it has found DWARF. */
-static void consider(struct debug_search *search, char *path)
-{
-	bool is_over = search->found && has_dwarf(search->found);
-	struct jd_object *candidate = path && !is_over ? jd_object_open(path) : NULL;
-	struct jd_span id = search->object->build_id;
-
-	if (candidate && is_improvement(search, candidate)) {
-		if (id.size ? has_id(candidate, id) : has_checksum(candidate, search->checksum)) {
-			jd_object_close(search->found);
-			free(search->path);
-			search->found = candidate;
-			search->path = path;
-			return;
-		}
-		warning("%s is the debug file of another build, and is not used", path);
+	if (object && could_be(search, object)) {
+		search->found = object;
+		search->path = path;
+		return;
 	}
-	jd_object_close(candidate);
+	jd_object_close(object);
 	free(path);
 }
 
-static void search_by_id(struct debug_search *search, struct jd_span id)
+/* A file that was given itself, or the whole path and then ever shorter tails under each folder. */
+static void try_search_paths(struct file_search *search, const char *path)
 {
-	char *cached = build_id_cache_find(id);
+	const word_list *roots = search->wanted->search;
 
-	consider(search, jd_installed_debug_path(id));
-	if (cached)
-		consider(search, beside("", cached, "debug"));
-	consider(search, cached);
-}
-
-static void search_by_link(struct debug_search *search, const char *path)
-{
-	struct jd_cursor link =
-		jd_cursor_over(jd_object_section(search->object, ".gnu_debuglink", NULL));
-	const char *name = jd_get_string(&link);
-
-	jd_skip(&link, jd_align_up(link.offset, sizeof(uint32_t)) - link.offset);
-	search->checksum = jd_get_u32(&link);
-	if (link.failed)
-		return;
-
-	char *hidden = xasprintf(".debug/%s", name);
-
-	consider(search, beside("", path, name));
-	consider(search, beside("", path, hidden));
-	consider(search, beside(DEBUG_ROOT, path, name));
-	free(hidden);
-}
-
-struct jd_object *find_debug_file(const struct jd_object *object, const char *path,
-				  char **debug_path)
-{
-	struct debug_search search = { .object = object };
-
-	if (!has_dwarf(object)) {
-		if (object->build_id.size)
-			search_by_id(&search, object->build_id);
-		search_by_link(&search, path);
+	for (const char *tail = path; roots && tail; tail = strchr(tail + 1, '/')) {
+		FOR_EACH(root, *roots) {
+			try_path(search, xasprintf("%s/%s", *root, tail + (*tail == '/')));
+			if (tail == path &&
+			    (search->id.size || !strcmp(lbasename(*root), lbasename(path))))
+				try_path(search, xstrdup(*root));
+		}
 	}
-	*debug_path = search.path;
-	return search.found;
 }
 
-struct jd_object *find_alt_file(const struct jd_object *debug, const char *path)
+static bool has_inode(const char *path, uint64_t inode)
 {
-	struct jd_cursor link = jd_cursor_over(jd_object_section(debug, ".gnu_debugaltlink", NULL));
-	const char *name = jd_get_string(&link);
-	struct jd_span id = jd_get_rest(&link);
+	struct stat status;
 
-	if (!id.size)
-		return NULL;
+	return stat(path, &status) == 0 && status.st_ino == inode;
+}
 
-	/* A relative name counts from the file itself, not from a link to it. */
-	char *real_path = lrealpath(path);
-	struct jd_object *alt =
-		open_with_id(name[0] == '/' ? xstrdup(name) : beside("", real_path, name), id);
+/* The pid may be another process's by now, so only an id or the inode will do as proof. */
+static void try_root_of_process(struct file_search *search, const char *path)
+{
+	char *inside = xasprintf("/proc/%u/root%s", search->wanted->pid, path);
 
-	free(real_path);
-	if (!alt)
-		alt = open_with_id(jd_installed_debug_path(id), id);
-	if (!alt)
-		alt = open_with_id(build_id_cache_find(id), id);
-	if (!alt)
-		warning("%s keeps part of its DWARF in %s, which is missing or of another build; "
-			"install it to name all inline frames",
-			path, name);
-	return alt;
+	if (search->id.size || has_inode(inside, search->wanted->inode))
+		try_path(search, inside);
+	else
+		free(inside);
+}
+
+/*
+ * Whether our file at that path is not the one that was mapped, as when the process was in a
+ * container. Once a container has gone, perf takes the build id from our file too.
+ */
+static bool is_namesake(const struct wanted_file *wanted)
+{
+	struct stat status;
+
+	return wanted->inode && stat(wanted->path, &status) == 0 &&
+	       status.st_ino != wanted->inode &&
+	       (!wanted->build_id.size || status.st_ctime <= wanted->recorded_at);
+}
+
+/* The path without the kernel's word that the file is gone. */
+static char *plain_path(const char *path)
+{
+	size_t length = strlen(path), suffix = strlen(DELETED);
+
+	return xstrndup(path, length > suffix && !strcmp(path + length - suffix, DELETED)
+				      ? length - suffix
+				      : length);
+}
+
+static void search_elsewhere(struct file_search *search)
+{
+	char *path = plain_path(search->wanted->path);
+
+	try_search_paths(search, path);
+	try_root_of_process(search, path);
+	/* The file that has taken a deleted one's place is the same only if its id says so. */
+	if (search->id.size)
+		try_path(search, xstrdup(path));
+	try_path(search, build_id_cache_find(search->id));
+	if (!search->found && search->id.size && (search->found = find_program_by_id(search->id)))
+		search->path = xstrdup(path);
+	free(path);
+}
+
+struct jd_object *find_object(struct wanted_file *wanted, char **found_path)
+{
+	const char *path = wanted->path;
+	struct file_search search = { wanted, .id = wanted->build_id };
+	struct jd_object *here = jd_object_open(path);
+	const char *problem = here               ? "it is not the file that was recorded"
+			      : errno == ENOEXEC ? "it is not an ELF file"
+						 : strerror(errno);
+	bool fits = here && could_be(&search, here);
+
+	if (fits && is_namesake(wanted))
+		search.id.size = 0;
+	if (!fits || is_namesake(wanted))
+		search_elsewhere(&search);
+	if (!search.found && fits) {
+		wanted->is_doubtful = is_namesake(wanted);
+		if (wanted->is_doubtful)
+			warning("%s may not be the file that process %u ran, which had another inode; if that was in a container, give a copy of its root with --search DIR",
+				path, wanted->pid);
+		*found_path = xstrdup(path);
+		return here;
+	}
+	if (!search.found)
+		warning("cannot use %s: %s, and perf's build-id cache has no copy; its frames get no names or unwind rules. Give the original with --search",
+			path, problem);
+	else if (here && !fits && strcmp(path, JD_VDSO_NAME) != 0 &&
+		 strncmp(search.path, "/proc/", strlen("/proc/")) != 0)
+		warning("%s has changed since the recording; using %s", path, search.path);
+	else
+		verbose("%s: using %s", path, search.path);
+	jd_object_close(here);
+	*found_path = search.path;
+	return search.found;
 }

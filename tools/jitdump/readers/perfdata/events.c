@@ -74,10 +74,10 @@ bool identify_event(const struct recording *recording, struct event *event)
 	/* What perf makes up at start-up has the id 0. */
 	uint64_t id =
 		recording->attrs.count > 1 ? id_of(event, attrs->fields.sample_type, &good) : 0;
-	uint32_t found = id ? jd_set_find(&recording->attr_ids, &id) : JD_NONE;
+	uint32_t found = id ? attr_with_id(recording, id) : JD_NONE;
 
 	if (found != JD_NONE)
-		event->attr = ((struct attr_id *)jd_set_item(&recording->attr_ids, found))->attr;
+		event->attr = found;
 	else if (id && event->type == PERF_RECORD_SAMPLE)
 		return fail_at_event(event,
 				     "a sample belongs to no recorded event; the file is damaged");
@@ -93,13 +93,35 @@ static struct jd_span get_array(struct jd_cursor *body, uint64_t count, size_t i
 	return jd_get_span(body, jd_min(count, MAX_EVENT_SIZE) * item_size);
 }
 
-static void skip_counters(struct jd_cursor *body, uint64_t format)
+static size_t counter_size(uint64_t format)
+{
+	return WORD + words(format, PERF_FORMAT_ID | READ_HAS_LOST);
+}
+
+static struct jd_span get_counters(struct jd_cursor *body, uint64_t format)
 {
 	uint64_t count = format & PERF_FORMAT_GROUP ? jd_get_u64(body) : 1;
 
 	jd_skip(body,
 		words(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-	get_array(body, count, WORD + words(format, PERF_FORMAT_ID | READ_HAS_LOST));
+
+	struct jd_span counters = get_array(body, count, counter_size(format));
+
+	return (format & PERF_FORMAT_GROUP) && (format & PERF_FORMAT_ID) ? counters
+									 : (struct jd_span){ 0 };
+}
+
+bool get_counter(const struct recording *recording, const struct sample *sample, size_t index,
+		 struct counter *counter)
+{
+	size_t size = counter_size(sample->attr->fields.read_format);
+
+	if (index >= sample->counters.size / size)
+		return false;
+	counter->value = word_at(sample->counters, index * size / WORD);
+	counter->id = word_at(sample->counters, index * size / WORD + 1);
+	counter->attr = attr_with_id(recording, counter->id);
+	return counter->attr != JD_NONE;
 }
 
 static struct jd_span get_branches(struct jd_cursor *body, uint64_t type)
@@ -156,7 +178,7 @@ bool parse_sample(const struct recording *recording, const struct event *event,
 	sample->cpu = get_if(&body, type & PERF_SAMPLE_CPU, 0);
 	sample->period = get_if(&body, type & PERF_SAMPLE_PERIOD, attr->fields.sample_period);
 	if (type & PERF_SAMPLE_READ)
-		skip_counters(&body, attr->fields.read_format);
+		sample->counters = get_counters(&body, attr->fields.read_format);
 	sample->chain_start = body.offset;
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		sample->chain = get_array(&body, jd_get_u64(&body), WORD);
@@ -188,7 +210,8 @@ bool parse_mapping(const struct event *event, struct mapping_event *mapping)
 		.is_user = cpu_mode(event) == PERF_RECORD_MISC_USER,
 		.is_executable = !(event->misc & PERF_RECORD_MISC_MMAP_DATA),
 		.is_shared = fields.flags & MAP_SHARED,
-		.is_injected = fields.flags & INJECTED_MAP_FLAG,
+		.flags = fields.flags,
+		.inode = event->misc & PERF_RECORD_MISC_MMAP_BUILD_ID ? 0 : fields.inode,
 	};
 	if (is_long && (event->misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
 		mapping->build_id =

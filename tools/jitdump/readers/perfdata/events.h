@@ -10,12 +10,15 @@ struct sample {
 	const struct attr *attr;
 	uint32_t pid, tid; /* UINT32_MAX when not recorded */
 	uint64_t address, id, stream_id, cpu, period;
+	struct jd_span counters;  /* of the event's group; get_counter() reads them */
 	struct jd_span chain;     /* addresses and PERF_CONTEXT_ marks */
 	struct jd_span branches;  /* struct perf_branch_entry */
 	struct jd_span registers; /* those of attr's sample_regs_user, for a 64-bit thread */
 	struct jd_span stack;     /* the valid part of the dump */
 	/* Offsets in the event, for rewriting it: the chain, and the registers with the stack. */
 	size_t chain_start, chain_end, dump_start, dump_end;
+	bool was_deferred; /* the chain is no longer the event's own: its user part has been added
+			    */
 };
 
 /* PERF_RECORD_MMAP and PERF_RECORD_MMAP2. */
@@ -24,8 +27,9 @@ struct mapping_event {
 	uint64_t start, end, offset;
 	const char *path;
 	struct jd_span build_id;
+	uint64_t inode; /* 0 if not recorded */
 	bool is_user, is_executable, is_shared;
-	bool is_injected; /* by us */
+	uint32_t flags; /* as for mmap() */
 };
 
 /* PERF_RECORD_FORK, PERF_RECORD_EXIT, and PERF_RECORD_COMM, which has a name and no parent. */
@@ -67,24 +71,21 @@ static inline uint16_t cpu_mode(const struct event *event)
 	return event->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-/* Images lie in a folder with this ending. Our mappings have a flag that the kernel never reports.
- */
-#define IMAGE_FOLDER_SUFFIX ".jit"
-#define INJECTED_MAP_FLAG 0x10 /* MAP_FIXED */
-#define UNNAMED_JIT_CODE "[unnamed JIT code]"
-
-/*
- * Stubs in injected callchains lie above any address that a process can have. One for a physical
- * frame keeps that frame's address in its low bits.
- */
-#define CALLER_STUBS (UINT64_C(1) << 57)
-#define INLINE_STUBS (UINT64_C(2) << 57)
-
 /* Fills in the event's attr and time. */
 bool identify_event(const struct recording *recording, struct event *event);
 
 bool parse_sample(const struct recording *recording, const struct event *event,
 		  struct sample *sample);
+
+struct counter {
+	uint64_t id, value;
+	uint32_t attr;
+};
+
+/* With `-e '{a,b}:S'`, a sample holds the counter of each member. False past the last. */
+bool get_counter(const struct recording *recording, const struct sample *sample, size_t index,
+		 struct counter *counter);
+
 bool parse_mapping(const struct event *event, struct mapping_event *mapping);
 bool parse_task(const struct event *event, struct task_event *task);
 

@@ -21,21 +21,65 @@ const char *feature_string(const struct recording *recording, unsigned id)
 	return get_padded_string(&bytes);
 }
 
-const char *event_name(const struct recording *recording, uint32_t attr)
+const char *last_recorded_argument(const struct recording *recording)
+{
+	struct jd_cursor bytes = feature_bytes(recording, FEATURE_COMMAND_LINE);
+	const char *word = "";
+
+	for (uint32_t count = jd_get_u32(&bytes); count && !bytes.failed; count--)
+		word = get_padded_string(&bytes);
+	return word;
+}
+
+static char *derive_name(const struct perf_event_attr *attr)
+{
+	static const char *const hardware[] = { "cycles",
+						"instructions",
+						"cache-references",
+						"cache-misses",
+						"branches",
+						"branch-misses",
+						"bus-cycles",
+						"stalled-cycles-frontend",
+						"stalled-cycles-backend",
+						"ref-cycles" };
+	static const char *const software[] = { "cpu-clock",        "task-clock",
+						"page-faults",      "context-switches",
+						"cpu-migrations",   "minor-faults",
+						"major-faults",     "alignment-faults",
+						"emulation-faults", "dummy" };
+	const char *mode = attr->exclude_kernel ? ":u" : attr->exclude_user ? ":k" : "";
+	/* On a hybrid CPU, the upper half of a hardware event's config names the kind of core. */
+	uint32_t kind = attr->config;
+
+	if (attr->type == PERF_TYPE_HARDWARE && kind < JD_COUNT(hardware))
+		return xasprintf("%s%s", hardware[kind], mode);
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < JD_COUNT(software))
+		return xasprintf("%s%s", software[attr->config], mode);
+	if (attr->type == PERF_TYPE_RAW)
+		return xasprintf("r%llx%s", attr->config, mode);
+	return xasprintf("type-%u-config-%#llx%s", attr->type, attr->config, mode);
+}
+
+void name_events(struct recording *recording)
 {
 	struct jd_cursor bytes = feature_bytes(recording, FEATURE_EVENT_NAMES);
 	uint32_t count = jd_get_u32(&bytes), attr_size = jd_get_u32(&bytes);
-	const char *name = "";
 
-	for (uint32_t i = 0; i <= attr && attr < count && !bytes.failed; i++) {
+	FOR_EACH(attr, recording->attrs) {
 		jd_skip(&bytes, attr_size);
 
 		uint64_t id_count = jd_get_u32(&bytes);
+		const char *stored = get_padded_string(&bytes);
 
-		name = get_padded_string(&bytes);
 		jd_skip(&bytes, id_count * sizeof(uint64_t));
+		if (stored[0] && attr - recording->attrs.items < count) {
+			free(attr->name);
+			attr->name = xstrdup(stored);
+		} else if (!attr->name) {
+			attr->name = derive_name(&attr->fields);
+		}
 	}
-	return name[0] ? name : "unnamed event";
 }
 
 bool next_build_id(struct jd_cursor *entries, struct build_id_entry *entry)

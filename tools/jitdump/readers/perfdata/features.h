@@ -17,8 +17,11 @@ struct jd_cursor feature_bytes(const struct recording *recording, unsigned id);
 /* The first string of a feature, or "". */
 const char *feature_string(const struct recording *recording, unsigned id);
 
-/* As the user gave it to perf, such as "cpu-clock:u". */
-const char *event_name(const struct recording *recording, uint32_t attr);
+/* Gives each attribute its stored name, or else one that follows from its type and config. */
+void name_events(struct recording *recording);
+
+/* The last word of the command line that made the recording, or "". */
+const char *last_recorded_argument(const struct recording *recording);
 
 /* entries starts as feature_bytes() of FEATURE_BUILD_ID. */
 bool next_build_id(struct jd_cursor *entries, struct build_id_entry *entry);

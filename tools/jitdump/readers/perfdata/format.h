@@ -33,6 +33,7 @@ enum {
 	EVENT_FINISHED_ROUND = 68,
 	EVENT_AUXTRACE_INFO = 70,
 	EVENT_AUXTRACE = 71,
+	EVENT_UPDATE = 78,
 	EVENT_TIME_CONV = 79,
 	EVENT_FEATURE = 80,
 	EVENT_COMPRESSED = 81,
@@ -42,8 +43,10 @@ enum {
 enum {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
+	FEATURE_HOST_NAME = 3,
 	FEATURE_OS_RELEASE = 4,
 	FEATURE_ARCH = 6,
+	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENT_NAMES = 12,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_BPF_PROGRAMS = 25,
@@ -51,6 +54,10 @@ enum {
 	FEATURE_COMPRESSED = 27,
 	FEATURE_CLOCK_DATA = 29,
 };
+
+/* Ends the kernel's part of a callchain. A cookie follows, by which the user part is found later.
+ */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 /* An entry of FEATURE_BUILD_ID, or an EVENT_BUILD_ID. Followed by the path. */
 #define MAX_BUILD_ID 20

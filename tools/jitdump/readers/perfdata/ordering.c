@@ -3,6 +3,8 @@
  * prescan notes, for every batch of events, the earliest time from there on. Whatever is no later
  * than that can go out, which is exact for every form, with or without FINISHED_ROUND events.
  */
+#include "readers/perfdata/events.h"
+#include "readers/perfdata/features.h"
 #include "readers/perfdata/stream.h"
 #include "support/messages.h"
 
@@ -44,6 +46,21 @@ static size_t share_of_batch(const struct event *event)
 	return sizeof(*event) + jd_align_up(event->bytes.size, sizeof(uint64_t));
 }
 
+static bool count_sample(struct recording *recording, const struct event *event)
+{
+	struct sample sample;
+	struct counter counter;
+
+	recording->attrs.items[event->attr].sample_count++;
+	if (!(recording->attrs.items[event->attr].fields.sample_type & PERF_SAMPLE_READ))
+		return true;
+	if (!parse_sample(recording, event, &sample))
+		return false;
+	for (size_t i = 0; get_counter(recording, &sample, i, &counter); i++)
+		recording->attrs.items[counter.attr].sample_count += counter.attr != event->attr;
+	return true;
+}
+
 static bool prescan_file(struct recording *recording, struct data_file *file, event_visitor *visit,
 			 void *context)
 {
@@ -64,10 +81,9 @@ static bool prescan_file(struct recording *recording, struct data_file *file, ev
 
 		if (event.time)
 			*earliest = jd_min(*earliest, event.time);
-		if (event.type == PERF_RECORD_SAMPLE)
-			recording->attrs.items[event.attr].sample_count++;
 		size += share_of_batch(&event);
-		good = visit(context, &event);
+		good = (event.type != PERF_RECORD_SAMPLE || count_sample(recording, &event)) &&
+		       visit(context, &event);
 	}
 	good = good && !stream.failed;
 	stream_deinit(&stream);
@@ -84,6 +100,7 @@ bool recording_prescan(struct recording *recording, event_visitor *visit, void *
 			return false;
 	}
 	recording->is_prescanned = true;
+	name_events(recording);
 	return recording->attrs.count ||
 	       fail("%s: offset %#x: it ends before it describes any event; did `perf record` fail?",
 		    recording->name, PIPE_HEADER_SIZE);

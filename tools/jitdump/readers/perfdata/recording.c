@@ -59,6 +59,15 @@ bool recording_add_attr(struct recording *recording, struct jd_span bytes, struc
 	return true;
 }
 
+uint32_t attr_with_id(const struct recording *recording, uint64_t id)
+{
+	uint32_t found = jd_set_find(&recording->attr_ids, &id);
+
+	return found == JD_NONE
+		       ? found
+		       : ((struct attr_id *)jd_set_item(&recording->attr_ids, found))->attr;
+}
+
 /* Sections may overlap in a damaged file, so that a small one asks for any amount of memory. */
 static bool charge(const struct data_file *file, struct file_section section, uint64_t *budget)
 {
@@ -182,16 +191,27 @@ static bool read_header(struct recording *recording, struct data_file *file, boo
 	return true;
 }
 
-/* The dumps are complete only when the recording is, and it is read twice. */
+/*
+ * The dumps are complete only when the recording is, and it is read twice. What is no recording may
+ * never end, so the copy stops as soon as that shows.
+ */
 static int spool(int input, const char *name)
 {
 	static char bytes[256 * 1024];
 	FILE *copy = open_scratch_file();
+	uint64_t magic = PERF_MAGIC, size = 0;
 	ssize_t got;
 
 	while ((got = read(input, bytes, sizeof(bytes))) > 0 || (got < 0 && errno == EINTR)) {
 		if (got > 0 && fwrite(bytes, got, 1, copy) != 1)
 			break;
+		if (got > 0 && size < sizeof(magic))
+			memcpy((char *)&magic + size, bytes, jd_min(got, sizeof(magic) - size));
+		size += got > 0 ? got : 0;
+		if (magic != PERF_MAGIC) {
+			got = 0;
+			break;
+		}
 	}
 	if (got < 0)
 		die("can't read %s: %m", name);
@@ -277,6 +297,7 @@ void recording_close(struct recording *recording)
 	FOR_EACH(attr, recording->attrs) {
 		jd_buffer_deinit(&attr->bytes);
 		free(attr->ids.items);
+		free(attr->name);
 	}
 	FOR_EACH(file, recording->files) {
 		if (file->bytes)

@@ -16,7 +16,9 @@ struct attr {
 	struct perf_event_attr fields; /* as far as we know them */
 	struct jd_buffer bytes;        /* as recorded, whatever their number */
 	ARRAY(uint64_t) ids;
-	uint64_t sample_count; /* known after the prescan */
+	/* The rest is known after the prescan. */
+	char *name;            /* as the user gave it to perf, such as "cpu-clock:u" */
+	uint64_t sample_count; /* with those in which its group's leader read its counter */
 };
 
 struct feature {
@@ -43,6 +45,7 @@ struct recording {
 	bool is_pipe;
 	bool may_be_cut; /* perf never finished it, or it came through a pipe */
 	bool is_prescanned;
+	bool has_hardware_trace; /* Intel PT, Arm SPE or CoreSight; the events skip it */
 };
 
 /* Valid during the visit. */
@@ -71,6 +74,9 @@ bool fail_at_event(const struct event *event, const char *cause);
 
 /* For the readers in this folder. */
 bool recording_add_attr(struct recording *recording, struct jd_span attr, struct jd_span ids);
+
+/* The index of the attribute that has this id, or JD_NONE. */
+uint32_t attr_with_id(const struct recording *recording, uint64_t id);
 
 struct attr_id {
 	uint64_t id;

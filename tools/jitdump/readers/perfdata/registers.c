@@ -21,11 +21,23 @@ bool has_stack_dumps(const struct attr *attr, const struct jd_arch *arch)
 	       (mask >> bits->pc & mask >> bits->sp & mask >> bits->fp & mask >> bits->lr & 1);
 }
 
+static size_t index_of(const struct sample *sample, uint64_t bit)
+{
+	return __builtin_popcountll(sample->attr->fields.sample_regs_user &
+				    ((UINT64_C(1) << bit) - 1));
+}
+
 static uint64_t get_register(const struct sample *sample, uint64_t bit)
 {
-	uint64_t lower = sample->attr->fields.sample_regs_user & ((UINT64_C(1) << bit) - 1);
+	return word_at(sample->registers, index_of(sample, bit));
+}
 
-	return word_at(sample->registers, __builtin_popcountll(lower));
+const uint8_t *find_link_register(const struct sample *sample, const struct jd_arch *arch)
+{
+	if (arch != &jd_arch_aarch64 || !sample->registers.size ||
+	    !(sample->attr->fields.sample_regs_user >> aarch64_bits.lr & 1))
+		return NULL;
+	return sample->registers.data + index_of(sample, aarch64_bits.lr) * sizeof(uint64_t);
 }
 
 bool get_registers(const struct sample *sample, const struct jd_arch *arch,
@@ -40,6 +52,15 @@ bool get_registers(const struct sample *sample, const struct jd_arch *arch,
 					    get_register(sample, bits->fp),
 					    get_register(sample, bits->lr) };
 	return true;
+}
+
+void drop_deferral(struct attr *attr)
+{
+	/* defer_callchain and defer_output: bits 38 and 39 of the flags that follow read_format. */
+	const size_t byte = offsetof(struct perf_event_attr, read_format) + sizeof(uint64_t) + 4;
+
+	((uint8_t *)&attr->fields)[byte] &= 0x3f;
+	attr->bytes.data[byte] &= 0x3f;
 }
 
 void drop_stack_dumps(struct attr *attr)

@@ -12,7 +12,12 @@ bool has_stack_dumps(const struct attr *attr, const struct jd_arch *arch);
 bool get_registers(const struct sample *sample, const struct jd_arch *arch,
 		   struct jd_registers *registers);
 
-/* Makes the attribute describe plain callchains. */
+/* With `-g` on aarch64, perf records the link register too. Where it lies in the sample, or NULL.
+ */
+const uint8_t *find_link_register(const struct sample *sample, const struct jd_arch *arch);
+
+/* These make the attribute describe plain callchains. */
+void drop_deferral(struct attr *attr);
 void drop_stack_dumps(struct attr *attr);
 
 #endif

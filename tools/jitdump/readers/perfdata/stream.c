@@ -151,7 +151,7 @@ static void add_to_feature(struct recording *recording, unsigned id, const void 
 	recording->features[id].is_present = true;
 }
 
-/* The only event whose payload lies outside its size. */
+/* The formats follow the event, outside its size. */
 static bool absorb_tracing_data(struct stream *stream, const struct event *event)
 {
 	struct jd_cursor body = event_body(event);
@@ -165,6 +165,31 @@ static bool absorb_tracing_data(struct stream *stream, const struct event *event
 			       size);
 	raw->next += size;
 	return true;
+}
+
+/* The trace's bytes follow the event, outside its size. */
+static void skip_hardware_trace(struct stream *stream, const struct event *event)
+{
+	struct jd_cursor body = event_body(event);
+	uint64_t size = jd_get_u64(&body);
+
+	stream->recording->has_hardware_trace = true;
+	if (body.failed || event->is_inflated || size > stream->raw.end - stream->raw.next)
+		end_within_event(stream, event);
+	stream->raw.next += jd_min(size, stream->raw.end - stream->raw.next);
+}
+
+/* In a pipe from an older perf, this is the only word of an event's name. */
+static void note_update(struct recording *recording, const struct event *event)
+{
+	const uint64_t of_name = 2;
+	struct jd_cursor body = event_body(event);
+	uint64_t kind = jd_get_u64(&body);
+	uint32_t attr = attr_with_id(recording, jd_get_u64(&body));
+	const char *name = jd_get_string(&body);
+
+	if (kind == of_name && attr != JD_NONE && name[0] && !recording->attrs.items[attr].name)
+		recording->attrs.items[attr].name = xstrdup(name);
 }
 
 static bool absorb_attr(struct stream *stream, const struct event *event)
@@ -217,15 +242,12 @@ static bool absorb(struct stream *stream, const struct event *event)
 		if (is_header && is_new)
 			absorb_feature(stream, event);
 		return is_header;
-	case EVENT_AUXTRACE_INFO:
 	case EVENT_AUXTRACE:
-		stop(stream, event,
-		     "an AUX area trace (Intel PT, Arm SPE, CoreSight) can't be carried over: decoding it needs all code, not only what was sampled; use `perf inject --jit`");
+		skip_hardware_trace(stream, event);
 		return true;
-	case EVENT_CALLCHAIN_DEFERRED:
-		stop(stream, event,
-		     "deferred callchains can't be carried over; record without `defer`");
-		return true;
+	case EVENT_UPDATE:
+		note_update(stream->recording, event);
+		return false;
 	default:
 		return false;
 	}

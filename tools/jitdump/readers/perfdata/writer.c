@@ -178,11 +178,12 @@ static void finish_file(struct writer *writer, const struct recording *recording
 	}
 }
 
-/* False if the two parts don't fit into one event. */
+/* False if the two parts don't fit into one event. perf 7 insists on whole words. */
 static bool output_event(struct writer *writer, uint32_t type, uint16_t misc, const void *head,
 			 size_t head_size, const void *tail, size_t tail_size)
 {
-	size_t size = sizeof(struct perf_event_header) + head_size + tail_size;
+	size_t padding = -(head_size + tail_size) % sizeof(uint64_t);
+	size_t size = sizeof(struct perf_event_header) + head_size + tail_size + padding;
 
 	if (size > MAX_EVENT_SIZE)
 		return false;
@@ -190,6 +191,7 @@ static bool output_event(struct writer *writer, uint32_t type, uint16_t misc, co
 	       sizeof(struct perf_event_header));
 	output(writer, head, head_size);
 	output(writer, tail, tail_size);
+	output_zeros(writer, padding);
 	return true;
 }
 

@@ -1,0 +1,25 @@
+/* How `jitdump inject` marks what it adds to a recording. docs/formats.md describes it. */
+#ifndef PERFDATA_INJECTED_H
+#define PERFDATA_INJECTED_H
+
+#include "readers/perfdata/events.h"
+
+#define IMAGE_FOLDER_SUFFIX ".jit"
+#define INJECTED_MAP_FLAG 0x10 /* MAP_FIXED, which the kernel never reports */
+#define UNNAMED_JIT_CODE "[unnamed JIT code]"
+
+/*
+ * Stubs in injected callchains lie above any address that a process can have. One for a physical
+ * frame keeps that frame's address in its low bits.
+ */
+#define CALLER_STUBS (UINT64_C(1) << 57)
+#define INLINE_STUBS (UINT64_C(2) << 57)
+
+static inline bool is_our_mapping(const struct mapping_event *mapping)
+{
+	return (mapping->flags & INJECTED_MAP_FLAG) &&
+	       (strstr(mapping->path, IMAGE_FOLDER_SUFFIX "/") ||
+		!strcmp(mapping->path, UNNAMED_JIT_CODE));
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Which of a recording's events a question is about, and what each sample of it weighs. */
+#ifndef REPLAY_EVENT_CHOICE_H
+#define REPLAY_EVENT_CHOICE_H
+
+#include "readers/perfdata/events.h"
+
+struct event_choice {
+	char *name;
+	bool *has_attr;          /* a hybrid CPU has an attribute for each kind of core */
+	const struct attr *attr; /* the first of them */
+	struct jd_set counters;  /* their last values, in a group that its leader samples */
+};
+
+/* wanted is NULL for the first event that has samples. False has said why. */
+bool choose_event(struct event_choice *choice, const struct recording *recording,
+		  const char *wanted);
+void event_choice_deinit(struct event_choice *choice);
+
+/* To be given every sample, in order. 0 if it counts nothing of the chosen event. */
+uint64_t weigh_sample(struct event_choice *choice, const struct recording *recording,
+		      const struct sample *sample);
+
+#endif
