@@ -8,14 +8,16 @@ _jitdump_offer() {
 }
 
 _jitdump_options() {
-	local input='-i --input --search -f --force -v --verbose'
-	local selection='-p --pid -t --tid -e --event --no-inline'
+	local search='--search -f --force -v --verbose'
+	local input="-i --input $search" profile='--guest --focus'
+	local selection='--from --to -p --pid -t --tid -e --event --no-inline'
 	case $1 in
-	record) echo "--runtime -a -c -e -F -g -k -o -p -t -z $(perf record --list-opts 2>/dev/null)" ;;
+	record) echo "--runtime --wall -a -c -e -F -g -k -o -p -t -z $(perf record --list-opts 2>/dev/null)" ;;
 	inject) echo "$input -o --output --lines --no-inline --keep-stacks -j --jit" ;;
-	report) echo "$input $selection --by --tree --top --min-share --json" ;;
+	report) echo "$input $selection $profile --by --tree --callers --sort --top --min-share --json" ;;
+	diff) echo "$search $selection $profile --fail-above --top --json" ;;
 	annotate) echo "$input $selection -a --all" ;;
-	export) echo "$input $selection -o --output --format" ;;
+	export) echo "$input $selection $profile -o --output --format" ;;
 	check) echo '-v --verbose --json --list' ;;
 	show) echo '--json --code' ;;
 	esac
@@ -27,11 +29,13 @@ _jitdump_value() {
 	-i | --input | -o | --output) _jitdump_offer -f ;;
 	--search) _jitdump_offer -d ;;
 	--lines) _jitdump_offer -W 'src ir' ;;
-	--by) _jitdump_offer -W 'function tier line op' ;;
+	--by) _jitdump_offer -W 'function tier line op module thread process' ;;
+	--sort) _jitdump_offer -W 'self total' ;;
 	--format) _jitdump_offer -W 'gecko pprof folded svg' ;;
 	--call-graph) _jitdump_offer -W 'fp dwarf lbr' ;;
-	--runtime) _jitdump_offer -W 'node java luajit erlang python php jsc dotnet ruby llvm none' ;;
+	--runtime) _jitdump_offer -W 'node deno bun java luajit erlang python php jsc dotnet ruby llvm none' ;;
 	-p | --pid | -t | --tid | -e | --event | --top | --min-share | -F | --freq | -c | --count) ;;
+	--from | --to | --focus | --callers | --fail-above) ;;
 	*) return 1 ;;
 	esac
 }
@@ -48,7 +52,7 @@ _jitdump_recorded_command() {
 }
 
 _jitdump() {
-	local commands='record inject report annotate export check show'
+	local commands='record inject report diff annotate export check show'
 	local command=${COMP_WORDS[1]} word=$2 previous=$3 i
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
@@ -67,8 +71,8 @@ _jitdump() {
 	_jitdump_value "$previous" && return
 	case $command,$word in
 	help,*) _jitdump_offer -W "$commands" ;;
-	check,-* | show,-*) _jitdump_offer -W "$(_jitdump_options "$command") --help" ;;
-	check,* | show,*) _jitdump_offer -f ;;
+	check,-* | show,-* | diff,-*) _jitdump_offer -W "$(_jitdump_options "$command") --help" ;;
+	check,* | show,* | diff,*) _jitdump_offer -f ;;
 	annotate, | annotate,[!-]*) ;;
 	*) _jitdump_offer -W "$(_jitdump_options "$command") --help" ;;
 	esac

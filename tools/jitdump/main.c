@@ -10,7 +10,9 @@ static const struct command {
 } commands[] = {
 	{ "record", record_command, "profile a command with perf, and inject the result" },
 	{ "inject", inject_command, "name the JIT code in a recording, for stock perf to read" },
-	{ "report", report_command, "say where the time went: by function, tier, line or IR op" },
+	{ "report", report_command,
+	  "say where the time went: by function, caller, line, thread or tier" },
+	{ "diff", diff_command, "say which functions got slower or faster between two recordings" },
 	{ "export", export_command, "write a flame graph, or a Firefox or pprof profile" },
 	{ "check", check_command, "find the faults in dumps and perf maps" },
 	{ "annotate", annotate_command, "list a function's lines, IR ops and instructions" },
@@ -25,8 +27,8 @@ static void print_usage(FILE *stream)
 	for (size_t i = 0; i < JD_COUNT(commands); i++)
 		fprintf(stream, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nExample:\n"
-	      "  jitdump record -- ./my-jit script\n"
-	      "  perf report -i perf.jit.data\n\n"
+	      "  jitdump record -- node app.js\n"
+	      "  jitdump report\n\n"
 	      "`jitdump COMMAND --help` has the options; `jitdump --version` the version.\n",
 	      stream);
 }

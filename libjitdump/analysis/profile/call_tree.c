@@ -30,18 +30,13 @@ static struct member *member_at(const struct traversal *traversal, size_t index)
 	return (struct member *)traversal->members.data + index;
 }
 
-static const struct jd_profile_frame *frame_of(const struct jd_profile *profile, uint32_t stack)
-{
-	return jd_profile_frame(profile, jd_profile_stack(profile, stack)->key.frame);
-}
-
 static void add_callees_of(struct traversal *traversal, uint32_t stack)
 {
 	const struct jd_branch *branches = traversal->branches;
 
 	for (uint32_t id = branches[stack].first_callee; id != JD_NONE;
 	     id = branches[id].next_sibling) {
-		const struct jd_profile_frame *frame = frame_of(traversal->profile, id);
+		const struct jd_profile_frame *frame = jd_stack_frame(traversal->profile, id);
 		struct member member = { (uint64_t)frame->function << 32 | frame->tier, id };
 
 		if (branches[id].samples)
@@ -86,7 +81,7 @@ static void merge_members(struct traversal *traversal, size_t first, uint32_t de
 			uint32_t stack = member_at(traversal, at)->stack;
 
 			next.call.is_inlined &=
-				frame_of(traversal->profile, stack)->inline_depth > 0;
+				jd_stack_frame(traversal->profile, stack)->inline_depth > 0;
 			jd_add_amount(&next.call.self, jd_stack_amount(traversal->profile, stack));
 			jd_add_amount(&next.call.total,
 				      jd_branch_total(&traversal->branches[stack]));

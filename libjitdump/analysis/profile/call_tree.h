@@ -26,9 +26,17 @@ typedef bool jd_call_visitor(void *context, const struct jd_call *call);
 int jd_visit_calls(const struct jd_profile *profile, enum jd_call_order order,
 		   jd_call_visitor *visit, void *context);
 
+/*
+ * The same upside down, heaviest first: the function, in all its tiers, and then its callers. A
+ * call's total and self are the function's own, as far as it was reached that way. Where it recurs,
+ * its innermost frame counts. The tier is JD_EMPTY_STRING if there are several.
+ */
+int jd_visit_callers(const struct jd_profile *profile, uint32_t function, jd_call_visitor *visit,
+		     void *context);
+
 static inline const char *jd_call_name(const struct jd_profile *profile, const struct jd_call *call)
 {
-	return jd_profile_string(profile, jd_profile_function(profile, call->function)->key.name);
+	return jd_function_name(profile, call->function);
 }
 
 #endif

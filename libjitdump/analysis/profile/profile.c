@@ -16,6 +16,7 @@ void jd_profile_init(struct jd_profile *profile)
 		.frames = JD_SET(struct jd_profile_frame, struct jd_profile_frame),
 		.stacks = JD_SET(struct jd_stack_key, struct jd_profile_stack),
 		.threads = JD_SET(struct jd_thread_key, struct jd_profile_thread),
+		.groups = JD_SET(struct jd_group_key, struct jd_sample_group),
 	};
 	profile->failed = jd_strings_add(&profile->strings, "", 0) != JD_EMPTY_STRING;
 }
@@ -31,6 +32,7 @@ void jd_profile_deinit(struct jd_profile *profile)
 	jd_set_deinit(&profile->frames);
 	jd_set_deinit(&profile->stacks);
 	jd_set_deinit(&profile->threads);
+	jd_set_deinit(&profile->groups);
 	jd_buffer_deinit(&profile->amounts);
 	jd_buffer_deinit(&profile->scratch);
 }
@@ -132,6 +134,7 @@ uint32_t jd_profile_add_frame(void *profile, const struct jd_frame *frame)
 		.opcode = add_text(profile, opcode, strcspn(opcode, " \t\n")),
 		.inline_depth = frame->inline_depth,
 		.category = frame->category,
+		.role = frame->role,
 	};
 
 	return checked(profile, jd_set_add(&((struct jd_profile *)profile)->frames, &added));
@@ -150,15 +153,14 @@ static void append(struct jd_profile *profile, struct jd_buffer *items, const vo
 	profile->failed |= items->failed;
 }
 
-void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
-			   uint32_t stack, uint64_t weight)
+void jd_profile_add_group(struct jd_profile *profile, struct jd_sample_group group)
 {
-	struct jd_profile_sample sample = { time, stack };
+	uint32_t id = profile->failed ? JD_NONE : jd_set_add(&profile->groups, &group.key);
 
-	if (profile->failed)
+	if (checked(profile, id) == JD_NONE)
 		return;
 
-	uint32_t *index = &jd_profile_stack(profile, stack)->amount;
+	uint32_t *index = &jd_profile_stack(profile, group.key.stack)->amount;
 
 	if (!*index) {
 		append(profile, &profile->amounts, &(struct jd_amount){ 0 },
@@ -167,14 +169,56 @@ void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t
 			return;
 		*index = profile->amounts.size / sizeof(struct jd_amount);
 	}
-	jd_add_amount((struct jd_amount *)profile->amounts.data + *index - 1,
-		      (struct jd_amount){ 1, weight });
-	profile->samples++;
-	profile->weight += weight;
+	jd_add_amount((struct jd_amount *)profile->amounts.data + *index - 1, group.amount);
+
+	struct jd_sample_group *sum = jd_set_item(&profile->groups, id);
+
+	jd_add_amount(&sum->amount, group.amount);
+	sum->chance_weight += group.chance_weight;
+	jd_add_amount(&jd_profile_thread(profile, group.key.thread)->amount, group.amount);
+	profile->samples += group.amount.samples;
+	profile->weight += group.amount.weight;
+}
+
+static void add_to_timeline(struct jd_profile *profile, uint32_t thread, uint64_t time,
+			    uint32_t stack)
+{
+	if (profile->has_timeline && !profile->failed)
+		append(profile, &jd_profile_thread(profile, thread)->samples,
+		       &(struct jd_profile_sample){ time, stack },
+		       sizeof(struct jd_profile_sample));
+}
+
+void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
+			   uint32_t stack, uint64_t weight)
+{
+	jd_profile_add_group(
+		profile, (struct jd_sample_group){ { thread, stack }, .amount = { 1, weight } });
 	take_in(profile, time, time);
-	if (profile->has_timeline)
-		append(profile, &jd_profile_thread(profile, thread)->samples, &sample,
-		       sizeof(sample));
+	add_to_timeline(profile, thread, time, stack);
+}
+
+void jd_profile_add_wait(struct jd_profile *profile, uint32_t thread, uint64_t start, uint64_t end,
+			 uint32_t stack)
+{
+	const uint64_t step = profile->interval;
+
+	jd_profile_add_group(profile, (struct jd_sample_group){ { thread, stack },
+								.amount = { 1, end - start } });
+	take_in(profile, start, end);
+	if (!profile->has_timeline || !step)
+		return;
+	for (uint64_t time = start + step - start % step; time <= end; time += step)
+		add_to_timeline(profile, thread, time, stack);
+}
+
+uint32_t jd_count_threads(const struct jd_profile *profile)
+{
+	uint32_t count = 0;
+
+	for (uint32_t id = 0; id < profile->threads.count; id++)
+		count += jd_profile_thread(profile, id)->amount.samples > 0;
+	return count;
 }
 
 void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t start,

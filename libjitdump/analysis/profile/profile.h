@@ -15,6 +15,7 @@
 #define JD_EMPTY_STRING 0
 
 #define JD_COMPILATION_MARKER "Compilation"
+#define JD_OFF_CPU_NAME "[off CPU]"
 
 /* One for all its tiers, compilations and inlined copies. */
 struct jd_function_key {
@@ -26,6 +27,7 @@ struct jd_function_key {
 struct jd_profile_function {
 	struct jd_function_key key;
 	uint32_t compilations; /* sampled or not; 0 if unknown or only ever inlined */
+	uint32_t code_size;    /* of the largest of them */
 	uint64_t owner;        /* the JIT's own id for it, if any */
 };
 
@@ -37,7 +39,7 @@ struct jd_profile_frame {
 	uint32_t file, line, column;
 	uint32_t opcode;       /* the first word of the op; only in a stack's innermost frame */
 	uint32_t inline_depth; /* 0 in a physical frame */
-	uint32_t category;
+	uint16_t category, role;
 };
 
 struct jd_stack_key {
@@ -74,15 +76,30 @@ struct jd_thread_key {
 struct jd_profile_thread {
 	struct jd_thread_key key;
 	uint32_t name, process_name;
+	enum jd_role role; /* of what its frames don't account for */
+	struct jd_amount amount;
 	struct jd_buffer samples, markers; /* of the structs above, by time; only with a timeline */
+};
+
+struct jd_group_key {
+	uint32_t thread, stack;
+};
+
+/* The samples that one thread had with one stack. */
+struct jd_sample_group {
+	struct jd_group_key key;
+	struct jd_amount amount;
+	uint64_t chance_weight; /* the part that another run might well put elsewhere, if that was
+				   asked */
 };
 
 struct jd_profile {
 	struct jd_strings strings;
-	struct jd_set functions, frames, stacks, threads;
+	struct jd_set functions, frames, stacks, threads, groups;
 	struct jd_buffer amounts, scratch;
 	uint32_t title, event; /* strings: "minijit hot.mj", "cpu-clock" */
 	bool weight_is_time;   /* nanoseconds; else a count of events */
+	bool is_wall_time;     /* it has the time that threads spent off the CPU too */
 	bool has_timeline;     /* set it before the first sample */
 	bool failed;
 	uint64_t samples, weight, lost_samples;
@@ -114,6 +131,14 @@ uint32_t jd_profile_add_frame(void *profile, const struct jd_frame *frame);
 
 void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
 			   uint32_t stack, uint64_t weight);
+
+/* A wait counts as one sample, however long it is. On a timeline it is one for each interval. */
+void jd_profile_add_wait(struct jd_profile *profile, uint32_t thread, uint64_t start, uint64_t end,
+			 uint32_t stack);
+
+/* Adds to the totals, and not to the timeline. */
+void jd_profile_add_group(struct jd_profile *profile, struct jd_sample_group group);
+
 void jd_profile_add_marker(struct jd_profile *profile, uint32_t thread, uint64_t start,
 			   uint64_t end, const char *name, const char *text);
 
@@ -171,5 +196,31 @@ static inline struct jd_profile_thread *jd_profile_thread(const struct jd_profil
 {
 	return jd_set_item(&profile->threads, id);
 }
+
+static inline const struct jd_sample_group *jd_profile_group(const struct jd_profile *profile,
+							     uint32_t id)
+{
+	return jd_set_item(&profile->groups, id);
+}
+
+/* The innermost frame of a stack. */
+static inline const struct jd_profile_frame *jd_stack_frame(const struct jd_profile *profile,
+							    uint32_t stack)
+{
+	return jd_profile_frame(profile, jd_profile_stack(profile, stack)->key.frame);
+}
+
+static inline uint32_t jd_stack_caller(const struct jd_profile *profile, uint32_t stack)
+{
+	return jd_profile_stack(profile, stack)->key.prefix;
+}
+
+static inline const char *jd_function_name(const struct jd_profile *profile, uint32_t function)
+{
+	return jd_profile_string(profile, jd_profile_function(profile, function)->key.name);
+}
+
+/* Those that have samples. */
+uint32_t jd_count_threads(const struct jd_profile *profile);
 
 #endif

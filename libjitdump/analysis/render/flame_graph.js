@@ -1,16 +1,18 @@
 // Adds zoom and search to the SVG flame graph. svg.c embeds it, and no text from a profile goes
 // into it. #frames holds a group per box, callers first, with data-start and data-weight. Each
-// group holds a title whose first line is the function's name, a rectangle and a text.
+// group holds a title whose first line is the function's name, a rectangle, a text, and
+// a description if the name has a shorter form with no types or parameters.
 'use strict';
 
 /** @param {string} id */
 const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
 
 const boxes = [...byId('frames').querySelectorAll('g')].map(group => {
-  const [title, rect, text] = group.children;
+  const [title, rect, text, description] = group.children;
   const name = String(title.textContent).split('\n')[0];
   const { start, weight } = group.dataset;
-  return { group, rect, text, name, start: Number(start), weight: Number(weight) };
+  const bare = description?.textContent ?? name;
+  return { group, rect, text, name, bare, start: Number(start), weight: Number(weight) };
 });
 const root = boxes[0];
 const [left, width, padding, character] =
@@ -29,6 +31,18 @@ function fit(name, room) {
   return room < 3 ? '' : letters.slice(0, cut).join('') + '\u2026';
 }
 
+/**
+ * Leaves out leading namespaces and classes before it cuts the function's own word.
+ * @param {typeof root} box
+ * @param {number} room
+ */
+function label(box, room) {
+  const qualifier = /^(?:[^ (<[]|\([^)]*\)|<[^>]*>)+?(?:::|\.|\\)(?=[A-Za-z_$<(~])/;
+  let name = fit(box.name, room) === box.name ? box.name : box.bare;
+  while (fit(name, room) !== name && qualifier.test(name)) name = name.replace(qualifier, '');
+  return fit(name, room);
+}
+
 /** @param {typeof root} to */
 function zoom(to) {
   for (const box of boxes) {
@@ -41,7 +55,7 @@ function zoom(to) {
     box.rect.setAttribute('x', String(x));
     box.rect.setAttribute('width', String(boxWidth > 2 ? boxWidth - 1 : boxWidth));
     box.text.setAttribute('x', String(x + padding));
-    box.text.textContent = fit(box.name, Math.floor((boxWidth - 2 * padding) / character));
+    box.text.textContent = label(box, Math.floor((boxWidth - 2 * padding) / character));
   }
   byId('reset').textContent = to === root ? '' : 'Reset zoom';
 }

@@ -181,7 +181,7 @@ static uint64_t sample_interval(struct gecko *gecko)
 	const struct jd_profile *profile = gecko->profile;
 	struct jd_buffer busiest = { 0 }, *gaps = &gecko->scratch;
 
-	if (profile->weight_is_time && profile->samples)
+	if (profile->weight_is_time && !profile->is_wall_time && profile->samples)
 		return jd_max(profile->weight / profile->samples, 1);
 	if (profile->interval)
 		return profile->interval;
@@ -290,7 +290,6 @@ static void put_thread(struct gecko *gecko, uint32_t id, uint64_t interval)
 	uint32_t name = thread->name ? thread->name : thread->process_name;
 
 	gecko->thread = thread;
-	put(gecko, id ? ",\n" : "\n");
 	put_string(gecko, "{\"name\":", name ? jd_profile_string(profile, name) : "thread");
 	put_string(gecko, ",\"processName\":", jd_profile_string(profile, thread->process_name));
 	put_number(gecko, ",\"pid\":", thread->key.pid);
@@ -359,8 +358,14 @@ static void put_profile(struct gecko *gecko, const struct jd_colour **colours)
 	    "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"],\"data\":"
 	    "[{\"key\":\"text\",\"label\":\"Details\",\"format\":\"string\",\"searchable\":true}]"
 	    "}]},\n\"libs\":[],\"pausedRanges\":[],\"processes\":[],\"threads\":[");
-	for (uint32_t id = 0; id < profile->threads.count && !gecko->failed; id++)
+	for (uint32_t id = 0, written = 0; id < profile->threads.count && !gecko->failed; id++) {
+		const struct jd_profile_thread *thread = jd_profile_thread(profile, id);
+
+		if (!thread->amount.samples && !thread->markers.size)
+			continue;
+		put(gecko, written++ ? ",\n" : "\n");
 		put_thread(gecko, id, interval);
+	}
 	put(gecko, "]}\n");
 	flush(gecko);
 }

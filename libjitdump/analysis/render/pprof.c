@@ -140,7 +140,7 @@ static void put_header(struct pprof *pprof)
 {
 	const struct jd_profile *profile = pprof->profile;
 	const char *event = profile->event ? jd_profile_string(profile, profile->event) : "events";
-	const char *name = profile->weight_is_time ? "cpu" : event;
+	const char *name = profile->is_wall_time ? "wall" : profile->weight_is_time ? "cpu" : event;
 	const char *unit = profile->weight_is_time ? "nanoseconds" : "count";
 
 	text_index(pprof, "");

@@ -3,6 +3,7 @@
  * so that one rare deep stack does not push the rest off the first screen.
  */
 #include "analysis/profile/call_tree.h"
+#include "analysis/render/short_name.h"
 #include "analysis/render/table.h"
 #include "analysis/render/writers.h"
 #include "base/text.h"
@@ -305,6 +306,25 @@ static void write_origin(const struct graph *graph, const struct jd_call *node)
 	}
 }
 
+/* The script shortens the bare name in the same way when it zooms. */
+static void write_label(FILE *out, const char *name, size_t room)
+{
+	struct jd_buffer storage = { 0 };
+
+	jd_put_bare_name(&storage, name, 0);
+
+	const char *bare = storage.failed ? name : jd_buffer_string(&storage);
+
+	write_text(out, columns_of(name) <= room ? name : jd_skip_qualifiers(bare, room), room);
+	fputs("</text>", out);
+	if (strcmp(bare, name) != 0) {
+		fputs("<desc>", out);
+		write_text(out, bare, MAX_NAME);
+		fputs("</desc>", out);
+	}
+	jd_buffer_deinit(&storage);
+}
+
 static void write_box(const struct graph *graph, const struct jd_call *node, uint64_t start,
 		      unsigned y)
 {
@@ -332,8 +352,8 @@ static void write_box(const struct graph *graph, const struct jd_call *node, uin
 		SPLIT(x), y, SPLIT(width), ROW - 1,
 		node->depth ? graph->colours[node->tier]->rgb : NEUTRAL_RGB,
 		SPLIT(x + PADDING * PIXEL), y + BASELINE);
-	write_text(out, name, room);
-	fputs("</text></g>\n", out);
+	write_label(out, name, room);
+	fputs("</g>\n", out);
 }
 
 static bool draw_call(void *context, const struct jd_call *call)

@@ -1,5 +1,8 @@
 #include "analysis/render/table.h"
 
+#include "analysis/render/short_name.h"
+#include "base/text.h"
+
 #define ELLIPSIS "..."
 
 enum {
@@ -170,6 +173,31 @@ static size_t write_cut(const char *text, size_t width, bool keep_end, FILE *out
 	return jd_text_width(text, size) + ELLIPSIS_WIDTH;
 }
 
+static size_t write_name(const char *cell, size_t width, FILE *out)
+{
+	const char *mark = strchr(cell, JD_END_OF_INDENT);
+	size_t indent =
+		mark ? jd_text_fit(cell, mark - cell, width - jd_min(width, ELLIPSIS_WIDTH)) : 0;
+	const char *name = mark ? mark + 1 : cell;
+	struct jd_buffer bare = { 0 };
+
+	fwrite(cell, 1, indent, out);
+	width -= indent;
+	jd_put_bare_name(&bare, name, width);
+	name = bare.failed ? name : jd_buffer_string(&bare);
+
+	size_t used = indent + write_cut(jd_skip_qualifiers(name, width), width, false, out);
+
+	jd_buffer_deinit(&bare);
+	return used;
+}
+
+static size_t write_cell(const char *cell, enum jd_column_kind kind, size_t width, FILE *out)
+{
+	return kind == JD_COLUMN_NAME ? write_name(cell, width, out)
+				      : write_cut(cell, width, kind == JD_COLUMN_PLACE, out);
+}
+
 /* Padding is owed until more text follows, so that no line ends in spaces. Returns the next row. */
 static const char *write_row(const struct jd_table *table, const char *cell, const size_t *widths,
 			     const struct jd_terminal *terminal, FILE *out)
@@ -185,8 +213,8 @@ static const char *write_row(const struct jd_table *table, const char *cell, con
 			continue;
 		if (size) {
 			fprintf(out, "%*s%s", (int)(owed + indent), "", escape ? escape : "");
-			used = indent + write_cut(cell, terminal->width ? widths[i] : SIZE_MAX,
-						  table->kinds[i] == JD_COLUMN_PLACE, out);
+			used = indent + write_cell(cell, table->kinds[i],
+						   terminal->width ? widths[i] : SIZE_MAX, out);
 			fputs(escape ? "\033[0m" : "", out);
 			owed = 0;
 		}

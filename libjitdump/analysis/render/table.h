@@ -7,7 +7,10 @@
 
 #include <stdio.h>
 
-#define JD_MAX_COLUMNS 8
+#define JD_MAX_COLUMNS 10
+
+/* In a name's cell, this ends a first part that is never shortened. It is not written. */
+#define JD_END_OF_INDENT '\1'
 
 struct jd_terminal {
 	size_t width; /* 0 cuts nothing */
@@ -16,9 +19,10 @@ struct jd_terminal {
 
 enum jd_column_kind {
 	JD_COLUMN_NUMBER, /* aligned right */
-	JD_COLUMN_NAME,   /* loses its end, and gets twice the room of those below */
-	JD_COLUMN_NOTE,   /* loses its end */
-	JD_COLUMN_PLACE,  /* loses its start */
+	JD_COLUMN_NAME, /* is shortened as a function's name, and gets twice the room of those below
+			 */
+	JD_COLUMN_NOTE, /* loses its end */
+	JD_COLUMN_PLACE, /* loses its start */
 };
 
 enum jd_emphasis { JD_PLAIN, JD_HEADING, JD_FAINT, JD_WARM, JD_HOT };

@@ -29,7 +29,7 @@ static void put_time(struct jd_buffer *text, uint64_t nanoseconds)
 	jd_put_text(text, is_short ? " ms" : " s");
 }
 
-static void put_weight(struct jd_buffer *text, const struct jd_profile *profile, uint64_t weight)
+void jd_put_weight(struct jd_buffer *text, const struct jd_profile *profile, uint64_t weight)
 {
 	if (profile->weight_is_time)
 		put_time(text, weight);
@@ -47,14 +47,16 @@ int jd_write_summary(const struct jd_profile *profile, const struct jd_terminal 
 	jd_put_count(&text, profile->samples, "sample");
 	jd_put_format(&text, profile->event ? " of %s, " : "%s, ",
 		      jd_profile_string(profile, profile->event));
-	put_weight(&text, profile, profile->weight);
-	jd_put_text(&text, profile->weight_is_time ? " of CPU" : " events");
+	jd_put_weight(&text, profile, profile->weight);
+	jd_put_text(&text, profile->is_wall_time     ? " of wall time in threads"
+			   : profile->weight_is_time ? " of CPU"
+						     : " events");
 	if (!profile->lacks_times) {
 		jd_put_text(&text, " in ");
 		put_time(&text, profile->end_time - profile->start_time);
 	}
 	jd_put_text(&text, ", ");
-	jd_put_count(&text, profile->threads.count, "thread");
+	jd_put_count(&text, jd_count_threads(profile), "thread");
 	if (profile->lost_samples) {
 		jd_put_text(&text, "; ");
 		jd_put_count(&text, profile->lost_samples, "sample");
@@ -63,14 +65,16 @@ int jd_write_summary(const struct jd_profile *profile, const struct jd_terminal 
 	return jd_finish_paragraph(&text, terminal, out);
 }
 
-int jd_write_tier_table(const struct jd_profile *profile, const struct jd_terminal *terminal,
-			double lowest_share, FILE *out)
+int jd_write_tier_table(const struct jd_profile *profile, bool sorts_by_total,
+			const struct jd_terminal *terminal, double lowest_share, FILE *out)
 {
 	struct jd_table table = { 0 };
 	struct jd_totals totals;
 
 	if (jd_totals_init(&totals, profile, JD_BY_TIER))
 		return -ENOMEM;
+	if (sorts_by_total)
+		jd_totals_sort_by_total(&totals, profile);
 	jd_table_add_column(&table, "Self", JD_COLUMN_NUMBER);
 	jd_table_add_column(&table, "Total", JD_COLUMN_NUMBER);
 	jd_table_add_column(&table, "Samples", JD_COLUMN_NUMBER);
@@ -84,7 +88,7 @@ int jd_write_tier_table(const struct jd_profile *profile, const struct jd_termin
 		jd_table_add_share(&table, row->self.weight, profile->weight);
 		jd_table_add_share(&table, row->total.weight, profile->weight);
 		jd_table_add_number(&table, row->self.samples);
-		put_weight(&table.cells, profile, row->self.weight);
+		jd_put_weight(&table.cells, profile, row->self.weight);
 		jd_table_end_cell(&table, JD_PLAIN);
 		jd_table_add_text(&table, jd_profile_string(profile, row->key.tier), JD_PLAIN);
 	}

@@ -12,8 +12,8 @@
 int jd_write_summary(const struct jd_profile *profile, const struct jd_terminal *terminal,
 		     FILE *out);
 
-int jd_write_tier_table(const struct jd_profile *profile, const struct jd_terminal *terminal,
-			double lowest_share, FILE *out);
+int jd_write_tier_table(const struct jd_profile *profile, bool sorts_by_total,
+			const struct jd_terminal *terminal, double lowest_share, FILE *out);
 
 /*
  * Callers first. A function's only callee stands right under it, and several are indented. Direct
@@ -21,6 +21,13 @@ int jd_write_tier_table(const struct jd_profile *profile, const struct jd_termin
  */
 int jd_write_call_tree(const struct jd_profile *profile, const struct jd_terminal *terminal,
 		       double lowest_share, FILE *out);
+
+/* The tree of jd_visit_callers(), laid out in the same way. */
+int jd_write_caller_tree(const struct jd_profile *profile, uint32_t function,
+			 const struct jd_terminal *terminal, double lowest_share, FILE *out);
+
+/* "1.25 s" or "12.5 ms" if weights are times, and else the number. */
+void jd_put_weight(struct jd_buffer *buffer, const struct jd_profile *profile, uint64_t weight);
 
 /* Writes the text as by jd_write_wrapped(), and releases it. */
 int jd_finish_paragraph(struct jd_buffer *text, const struct jd_terminal *terminal, FILE *out);

@@ -25,6 +25,7 @@ struct node {
 struct printer {
 	const struct jd_profile *profile;
 	double lowest_share;
+	uint32_t callee; /* whose callers these are; JD_NONE for the tree of all calls */
 	struct jd_buffer storage;
 	struct node *nodes;
 	uint32_t node_count, max_depth;
@@ -61,7 +62,10 @@ static int collect_nodes(struct printer *printer)
 {
 	add_node(printer, &(struct jd_call){ 0 });
 
-	int result = jd_visit_calls(printer->profile, JD_CALLS_BY_WEIGHT, add_node, printer);
+	int result =
+		printer->callee == JD_NONE
+			? jd_visit_calls(printer->profile, JD_CALLS_BY_WEIGHT, add_node, printer)
+			: jd_visit_callers(printer->profile, printer->callee, add_node, printer);
 
 	for (uint32_t id = 0; id < printer->node_count; id++)
 		printer->nodes[id].end = jd_min(printer->nodes[id].end, printer->node_count);
@@ -113,11 +117,13 @@ static uint32_t add_row(struct printer *printer, uint32_t id, bool opens_fork)
 	struct jd_table *table = &printer->table;
 	uint64_t self = node->self.weight, calls = 1;
 
-	for (; only_recurs(printer, id); calls++)
-		self += printer->nodes[++id].call.self.weight;
+	/* Among callers, each level only repeats the self time of the first. */
+	for (; only_recurs(printer, id); calls++, id++)
+		self += printer->callee == JD_NONE ? printer->nodes[id + 1].call.self.weight : 0;
 	jd_table_add_share(table, node->total.weight, profile->weight);
 	jd_table_add_share(table, self, profile->weight);
 	put_guides(printer, opens_fork);
+	jd_put_u8(&table->cells, JD_END_OF_INDENT);
 	jd_put_text(&table->cells, jd_call_name(profile, node));
 	jd_put_text(&table->cells, node->is_inlined ? " (inlined)" : "");
 	if (calls > 1)
@@ -158,7 +164,10 @@ static int write_tree(struct printer *printer, const struct jd_terminal *termina
 
 	jd_table_add_column(&printer->table, "Total", JD_COLUMN_NUMBER);
 	jd_table_add_column(&printer->table, "Self", JD_COLUMN_NUMBER);
-	jd_table_add_column(&printer->table, "Function, above its callees", JD_COLUMN_NAME);
+	jd_table_add_column(&printer->table,
+			    printer->callee == JD_NONE ? "Function, above its callees"
+						       : "Function, above its callers",
+			    JD_COLUMN_NAME);
 	jd_table_add_column(&printer->table, "Tier", JD_COLUMN_NOTE);
 	jd_table_add_column(&printer->table, "Where", JD_COLUMN_PLACE);
 	add_rows(printer);
@@ -173,11 +182,11 @@ static int write_tree(struct printer *printer, const struct jd_terminal *termina
 	return jd_finish_paragraph(&note, terminal, out);
 }
 
-int jd_write_call_tree(const struct jd_profile *profile, const struct jd_terminal *terminal,
-		       double lowest_share, FILE *out)
+int jd_write_caller_tree(const struct jd_profile *profile, uint32_t function,
+			 const struct jd_terminal *terminal, double lowest_share, FILE *out)
 {
 	size_t room = terminal->width ? terminal->width / 4 / GUIDE_WIDTH : MOST_GUIDES;
-	struct printer printer = { profile, lowest_share,
+	struct printer printer = { profile, lowest_share, function,
 				   .most_guides = jd_max(room, FEWEST_GUIDES) };
 	int result = collect_nodes(&printer);
 
@@ -190,4 +199,10 @@ int jd_write_call_tree(const struct jd_profile *profile, const struct jd_termina
 	free(printer.short_paths);
 	jd_buffer_deinit(&printer.storage);
 	return result;
+}
+
+int jd_write_call_tree(const struct jd_profile *profile, const struct jd_terminal *terminal,
+		       double lowest_share, FILE *out)
+{
+	return jd_write_caller_tree(profile, JD_NONE, terminal, lowest_share, out);
 }

@@ -22,6 +22,9 @@ static size_t character_width(const char *text, size_t length)
 {
 	uint32_t code = (uint8_t)text[0] & (0x7fu >> length);
 
+	if (length == 1)
+		return text[0] != JD_END_OF_INDENT;
+
 	for (size_t i = 1; i < length; i++)
 		code = code << 6 | (text[i] & 0x3f);
 	for (size_t i = 0; i < JD_COUNT(unusual) && code >= unusual[i].first; i++) {

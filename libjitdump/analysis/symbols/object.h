@@ -40,6 +40,10 @@ void jd_object_close(struct jd_object *object);
 /* From an offset in the file, by its executable segments. */
 bool jd_object_address(const struct jd_object *object, uint64_t offset, uint64_t *address);
 
+/* Where the function with this symbol lies. False if there is none. */
+bool jd_object_find_function(struct jd_object *object, const char *symbol, uint64_t *start,
+			     uint64_t *size);
+
 /* The bytes of the file from this address to the end of its segment. object is a jd_object. */
 struct jd_span jd_object_bytes_at(const void *object, uint64_t address);
 

@@ -41,11 +41,11 @@ static void add_native_frames(struct jd_resolver *resolver, struct jd_native_fil
 {
 	struct jd_native_frame physical = { .file = "" };
 	const struct jd_native_frame *frames = &physical;
-	bool needs_dwarf = !resolver->no_inline || resolver->with_lines;
+	bool needs_dwarf = !resolver->no_dwarf && (!resolver->no_inline || resolver->with_lines);
 	size_t count = needs_dwarf ? jd_native_frames(file, address, &frames) : 1;
 	char unknown[NAME_MAX + 32];
 
-	if (resolver->no_inline && count) {
+	if ((resolver->no_inline || resolver->no_dwarf) && count) {
 		physical = frames[0];
 		physical.name = jd_native_symbol(file, address);
 		frames = &physical;

@@ -24,12 +24,13 @@ struct jd_site {
 	uint64_t offset; /* in the blob, or the address in the file */
 };
 
-/* Fill in the first four, and leave the rest zero. */
+/* Fill in the first five, and leave the rest zero. */
 struct jd_resolver {
 	uint32_t (*identify)(void *context, const struct jd_frame *frame);
 	void *context;
 	bool with_lines; /* leaving them out makes fewer distinct frames */
 	bool no_inline;  /* the physical function takes the instruction's line, as in perf */
+	bool no_dwarf;   /* native code gets only its symbols */
 
 	struct jd_set sites;
 	struct jd_buffer ids;

@@ -57,18 +57,38 @@ static void read_table(const struct jd_object *object, const char *name, uint64_
 			continue;
 		symbol.start += bias;
 		symbol.reach += bias;
-		symbol.order = out->size / sizeof(symbol);
 		symbol.is_dynamic = header.sh_type == SHT_DYNSYM;
 		jd_put(out, &symbol, sizeof(symbol));
 	}
 }
 
-static int by_start(const void *left, const void *right)
+/* A radix sort, since a runtime has some 100,000 symbols. It is stable. False with no memory. */
+static bool sort_by_start(struct jd_object_symbols *symbols)
 {
-	const struct jd_elf_symbol *a = left, *b = right;
+	enum { BITS = 11, DIGITS = 1 << BITS };
+	struct jd_elf_symbol *spare = calloc(symbols->count + 1, sizeof(*spare));
+	uint32_t *next = calloc(DIGITS + 1, sizeof(*next));
+	uint64_t differing = 0;
+	bool has_memory = spare && next;
 
-	return a->start != b->start ? jd_compare(a->start, b->start)
-				    : jd_compare(a->order, b->order);
+	for (size_t i = 0; i < symbols->count; i++)
+		differing |= symbols->items[i].start ^ symbols->items[0].start;
+	for (unsigned shift = 0; has_memory && shift < 64 && differing >> shift; shift += BITS) {
+		struct jd_elf_symbol *from = symbols->items;
+
+		memset(next, 0, (DIGITS + 1) * sizeof(*next));
+		for (size_t i = 0; i < symbols->count; i++)
+			next[(from[i].start >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
+			next[digit] += next[digit - 1];
+		for (size_t i = 0; i < symbols->count; i++)
+			spare[next[(from[i].start >> shift) % DIGITS]++] = from[i];
+		symbols->items = spare;
+		spare = from;
+	}
+	free(spare);
+	free(next);
+	return has_memory;
 }
 
 /*
@@ -112,8 +132,10 @@ static struct jd_object_symbols *read_symbols(const struct jd_object *object)
 	}
 	symbols->items = (struct jd_elf_symbol *)all.data;
 	symbols->count = all.size / sizeof(*symbols->items);
-	if (symbols->count)
-		qsort(symbols->items, symbols->count, sizeof(*symbols->items), by_start);
+	if (!sort_by_start(symbols)) {
+		jd_object_symbols_destroy(symbols);
+		return NULL;
+	}
 	settle_extents(symbols->items, symbols->count);
 	return symbols;
 }
@@ -193,4 +215,21 @@ const char *jd_object_symbol(struct jd_object *object, uint64_t address)
 	const char *name = name_at(object, address);
 
 	return name ? name : stub_name_at(object, address);
+}
+
+bool jd_object_find_function(struct jd_object *object, const char *symbol, uint64_t *start,
+			     uint64_t *size)
+{
+	if (!object->symbols)
+		object->symbols = read_symbols(object);
+	for (size_t i = 0; object->symbols && i < object->symbols->count; i++) {
+		const struct jd_elf_symbol *found = &object->symbols->items[i];
+
+		if (!strcmp(found->name, symbol)) {
+			*start = found->start;
+			*size = found->size;
+			return true;
+		}
+	}
+	return false;
 }

@@ -8,7 +8,6 @@ struct jd_elf_symbol {
 	uint64_t start, size;
 	uint64_t reach; /* the highest end of this symbol and of those before it */
 	const char *name;
-	uint32_t order; /* in the file, .symtab before .dynsym */
 	uint8_t binding;
 	bool is_dynamic;
 	bool is_chosen; /* the first of its aliases, and by now the best */

@@ -37,6 +37,7 @@ enum jd_step jd_walker_step(struct jd_walker *walker, struct jd_physical_frame *
 		code.table ? jd_unwind_find(code.table, code.bias, address) : NULL;
 	const struct jd_term *terms = rules ? code.table->terms : NULL;
 
+	rules = rules ? rules : code.rules;
 	if (!rules && code.kind == JD_JIT_CODE && unwinder->is_exact)
 		rules = rules_from_instructions(walker, code, address);
 	else if (!rules && code.kind != JD_JIT_CODE && is_aarch64_sigreturn(walker, pc))

@@ -13,6 +13,8 @@ struct jd_walked_code {
 	const struct jd_unwind_table *table; /* may be NULL */
 	uint64_t bias; /* how far above the table's addresses it lies: a blob's own address */
 	uint32_t size; /* of a blob */
+	const struct jd_rule_set
+		*rules; /* the owner's own, for where the table has none; may be NULL */
 };
 
 struct jd_walker {

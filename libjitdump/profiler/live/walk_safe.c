@@ -25,9 +25,10 @@ static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t addres
 	if (!region)
 		return (struct jd_walked_code){ JD_UNKNOWN_CODE };
 	if (!region->code)
-		return (struct jd_walked_code){ JD_NATIVE_CODE, region->unwind, region->base, 0 };
+		return (struct jd_walked_code){ JD_NATIVE_CODE, region->unwind,
+						.bias = region->base };
 	return (struct jd_walked_code){ JD_JIT_CODE, region->unwind, region->base,
-					region->code->size };
+					.size = region->code->size };
 }
 
 /* The code may be execute-only, or gone. */

@@ -77,7 +77,8 @@ static int print_report(const struct jd_profile *profile)
 
 	if (profile->samples) {
 		fputc('\n', out);
-		error = jd_first_error(error, jd_write_tier_table(profile, &terminal, 0, out));
+		error = jd_first_error(error,
+				       jd_write_tier_table(profile, false, &terminal, 0, out));
 		fputc('\n', out);
 		error = jd_first_error(error,
 				       jd_write_call_tree(profile, &terminal, LOWEST_SHARE, out));

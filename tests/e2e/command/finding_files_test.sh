@@ -52,12 +52,12 @@ test_a_process_answers_to_the_name_that_it_started_with() {
 }
 
 test_a_deleted_program_is_no_jit_code() {
-	TURNS=1000000000 build_program work
+	TURNS=2000000000 build_program work
 	./program &
 	until [[ $(readlink "/proc/$!/exe") == */program ]]; do sleep 0.01; done
 	rm program
 	record -p $! -- sleep 0.2
-	kill $!
+	kill $! 2>/dev/null || true
 	assert_status 0 jitdump report
 	assert_no_match 'unnamed JIT' out
 	assert_share 80 program out
@@ -91,7 +91,7 @@ test_symbols_from_debuginfod() {
 		sleep 0.1
 	done
 	DEBUGINFOD_CACHE_PATH=$PWD/cache assert_self 80 hidden
-	kill $!
+	kill $! 2>/dev/null || true
 }
 
 test_the_hosts_file_is_not_taken_for_a_containers_in_silence() {

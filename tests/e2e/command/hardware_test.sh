@@ -11,7 +11,7 @@ made() {
 }
 
 folded() {
-	jitdump export --search . --format folded "$@" | sed 's/ \[[A-Za-z]*\]//g'
+	jitdump export --search . --format folded | sed 's/ \[[A-Za-z]*\]//g'
 }
 
 test_both_kinds_of_core_are_one_event() {

@@ -38,7 +38,7 @@ test_pipes() {
 
 native_inline_frames() {
 	record -F 999 --call-graph dwarf -- ./native
-	inject_stacks
+	inject_stacks --lines src
 	stacks perf.jit.data sym >ours
 	assert_stacks 99 '^;w_inner' '^;w_inner[^;]*;w_middle[^;]*;w_leaf;w_[^imel]' ours
 }

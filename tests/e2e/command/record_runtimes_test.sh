@@ -99,7 +99,6 @@ test_node_leaves_no_litter() {
 	assert_match '^profiler,' isolate-*.log
 	jitdump inject -i perf.data.old -o old.data 2>err
 	assert_no_match "can't find" err
-	
 }
 
 test_erlang() {
@@ -133,6 +132,7 @@ test_php() {
 	workload w.php
 	profile -- php w.php
 	assert_on_top function ' leaf_hot '
+	assert_at_least "$(sed -nE 's/^ +stacks +([0-9.]+)%.*/\1/p' err)" 95 'whole stacks'
 }
 
 test_php_keeps_the_users_ini() {
@@ -145,12 +145,12 @@ test_php_keeps_the_users_ini() {
 	assert_equal "$(<out)" '5 function 8M ' settings
 }
 
-test_a_wrapper_needs_the_runtimes_name_and_is_told_so() {
+test_a_runtime_with_no_switches_is_told_what_it_needs() {
 	local advice='to name the code of node, use .jitdump record --runtime node .*--perf-prof'
 	installed node
 	workload w.js
 	mock wrapper 'node w.js 400; true'
-	profile -- bin/wrapper
+	profile --runtime none -- bin/wrapper
 	assert_match "$advice" err
 	assert_status 0 jitdump report
 	assert_match "$advice" err
@@ -158,6 +158,63 @@ test_a_wrapper_needs_the_runtimes_name_and_is_told_so() {
 	profile -F 2000 --runtime node -q -- bin/wrapper
 	assert_no_match 'to name the code' err
 	assert_hot_line w.js
+}
+
+test_finds_the_runtime_however_it_is_started() {
+	local command
+	need_perf
+	mock node 'echo "$NODE_OPTIONS"'
+	mock inner 'exec "${NODE:-node}" "$@"'
+	mock outer 'cd . && bin/inner # not python'
+	printf '#!/usr/bin/env -S node --no-warnings\n// python\n' >bin/script
+	chmod +x bin/script
+	echo 'node app.js' >plain.sh
+	PATH=$PWD/bin:$PATH
+	for command in 'timeout 60 node' 'env A=1 nice -n 1 node' script bin/outer 'sh plain.sh' "sh -c 'true;node'"; do
+		eval "profile -- $command"
+		assert_match '--perf-prof' out
+		assert_match '^jitdump: node: recording with --call-graph dwarf' err
+		assert_no_match '^jitdump: python:' err
+	done
+}
+
+test_npm_run() {
+	installed node npm
+	workload w.js
+	echo '{ "scripts": { "start": "node w.js" } }' >package.json
+	npm_config_update_notifier=false profile -- npm run --offline start
+	assert_at_least "$(jitdump report --guest --by module | awk '/ w\.js / { print $1 + 0 }')" 20 'the share of w.js'
+	assert_equal "$(find . -maxdepth 1 -name 'jit-*' -o -name 'isolate-*')" '' 'files that node left'
+}
+
+test_a_runtime_under_an_unknown_program_is_named() {
+	installed node cc
+	workload w.js
+	echo '#include <stdlib.h>
+		int main(void) { return system("node w.js"); }' | cc -x c - -o launcher
+	profile -- ./launcher
+	assert_match 'in case launcher starts one, the harmless switches of node, java' err
+	assert_hot_line w.js
+	assert_equal "$(find . -maxdepth 1 -name 'jit-*' -o -name 'isolate-*')" '' 'files that node left'
+}
+
+test_a_guess_sets_nothing_that_changes_how_a_program_runs() {
+	need_perf
+	PYTHON_JIT=1 profile -- env
+	assert_match '^JAVA_TOOL_OPTIONS=' out
+	assert_no_match '^(RUBYOPT|JSC_|BUN_JSC_|PYTHON_PERF|PYTHONPERF|GRADLE_OPTS)' out
+	profile -- sh -c 'cat "${PHP_INI_SCAN_DIR#:}"/.*.ini'
+	assert_equal "$(<out)" opcache.jit_debug=0x30 "PHP's settings"
+}
+
+test_gives_advice_where_it_can_set_nothing() {
+	need_perf
+	mock postgres true
+	mock chromium true
+	profile -- bin/postgres
+	assert_match 'postgresql: .*-c jit_profiling_support=on' err
+	profile -- bin/chromium
+	assert_match 'chromium: .*--no-sandbox --js-flags="--perf-prof' err
 }
 
 test_the_users_settings_are_kept() {
@@ -227,7 +284,7 @@ test_two_nodes_with_one_pid_keep_their_names() {
 		mkdir "$name"
 	done
 	profile --runtime node -- sh -c 'for n in first second; do (cd $n; unshare -pf node ../$n.js); done'
-	jitdump report >rows
+	jitdump report --guest >rows
 	assert_share 15 ' first ' rows
 	assert_share 15 ' second ' rows
 }

@@ -50,7 +50,7 @@ test_names_the_code_and_keeps_the_dumps_beside_the_recording() {
 	program 2000
 	jitdump record -- minijit hot.mj 2>err | cat >out
 	assert_equal "$(cat out)" "$(minijit hot.mj)" 'standard output'
-	assert_match '^jitdump: next: perf report -i perf\.jit\.data$' err
+	assert_match '^jitdump: next: jitdump report, or perf report -i perf\.jit\.data$' err
 	assert_named perf.jit.data
 	perf evlist -v -i perf.data >events
 	assert_match 'CALLCHAIN.*clockid: 1' events

@@ -41,7 +41,7 @@ test_by_function_merges_tiers() {
 	assert_status 0 jitdump report
 	assert_no_match . err
 	assert_match "^minijit: $(perf script -G -F tid | wc -l) samples of cpu-clock:u, .* 1 thread" out
-	assert_match '^Tiers: Optimized [0-9.]+%, Baseline [0-9.]+%' out
+	assert_match '^Where time went: guest code [0-9.]+% \(Optimized [0-9.]+%, Baseline [0-9.]+%' out
 	assert_match '^ +Self +Total +Samples +Compiled +Function +Where +Tiers$' out
 	sed -n 5p out >first
 	assert_share 90 ' leaf_hot +hot.mj:4 +Optimized [0-9]+%, Baseline [0-9]+%' first
@@ -287,7 +287,7 @@ test_native_code_has_names_and_lines() {
 	record --no-buildid-cache -F 1999 -- ./shapes
 	assert_status 0 jitdump report
 	assert_match 'no sample is in JIT code' err
-	assert_match '^Tiers: Native' out
+	assert_match '^Where time went: native code' out
 	assert_share 80 ' (shapes::)?step[^ ]* +shapes +Native$' out
 	assert_at_least "$(row_share '.function | startswith("shapes::Square<long>::grow")' \
 		--no-inline)" 80 'the physical function'
@@ -317,7 +317,7 @@ test_an_empty_recording_is_explained() {
 
 test_wrong_usage_says_what_to_give() {
 	assert_status 2 jitdump report --by colour
-	assert_match 'takes function, tier, line or op, not "colour"' err
+	assert_match 'takes function, tier, line, op, .* or process, not "colour"' err
 	assert_status 2 jitdump report --top -1
 	assert_status 2 jitdump report --min-share nan
 	assert_status 2 jitdump report --tree --by line

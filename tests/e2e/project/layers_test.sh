@@ -14,7 +14,7 @@ libjitdump/analysis/render      base format analysis/profile
 libjitdump/profiler/live        base format include analysis/code analysis/unwind analysis/symbols emitter/observer.h
 libjitdump/profiler/sampler     base format include analysis profiler/live emitter/messages.h emitter/process.h
 tools/jitdump/support           base analysis/render
-tools/jitdump/runtimes          base format support
+tools/jitdump/runtimes          base format support analysis/symbols/frame.h
 tools/jitdump/readers/perfdata  base format analysis support
 tools/jitdump/readers/dumps     base format analysis support runtimes
 tools/jitdump/readers/native    base format analysis support readers/perfdata
@@ -22,6 +22,7 @@ tools/jitdump/replay            base format analysis support runtimes readers
 tools/jitdump/commands/record   @command emitter/settings.h commands/inject commands/report
 tools/jitdump/commands/inject   @command
 tools/jitdump/commands/report   @command
+tools/jitdump/commands/diff     @command
 tools/jitdump/commands/annotate @command
 tools/jitdump/commands/export   @command
 tools/jitdump/commands/check    @command

@@ -120,8 +120,8 @@ test_man_page_has_each_subcommand_with_its_options() {
 	commands=$(subcommands)
 	for command in $commands; do
 		subsection "$command" page >text
-		for group in input selection; do
-			! grep -q "the $group options" text || subsection "${group^} options" page >>text
+		for group in input selection profile; do
+			! grep -q "It takes the .*$group" text || subsection "${group^} options" page >>text
 		done
 		options=$(options_of "$command")
 		for option in $options; do
@@ -191,7 +191,7 @@ test_completion_of_values() {
 	mkdir dumps
 	touch dumped.data
 	assert_completes 'jitdump --v' --version
-	assert_completes 'jitdump report --t' '--tid --top --tree'
+	assert_completes 'jitdump report --t' '--tid --to --top --tree'
 	assert_completes 'jitdump report --by ' 'function line op tier'
 	assert_completes 'jitdump report --by=' 'function line op tier'
 	assert_completes 'jitdump report --by=t' tier
@@ -221,5 +221,5 @@ test_completion_hands_over_to_that_of_the_recorded_command() {
 	export FRAMEWORK=/usr/share/bash-completion/bash_completion
 	[[ -e $FRAMEWORK ]] || skip 'bash-completion is not installed'
 	assert_completes_recorded_command
-	assert_completes 'jitdump record -- jitdump report --by t' tier
+	assert_completes 'jitdump record -- jitdump report --by ti' tier
 }

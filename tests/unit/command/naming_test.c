@@ -20,7 +20,7 @@ static const struct {
 	{ "RegExp:a b:1:2", "RegExp|a b:1:2||0|0" },
 	{ "JSC-FTL: f#ASJPXN", "FTL|f#ASJPXN||0|0" },
 	{ "void [w] W::F(int32)[OptimizedTier1]", "OptimizedTier1|void [w] W::F(int32)||0|0" },
-	{ "py::C.f:/a/w.py", "|C.f|/a/w.py|0|0" },
+	{ "py::C.f:/a/w.py", "Interpreter|C.f|/a/w.py|0|0" },
 	{ "[JIT] block in f@/a@b/w.rb:9", "YJIT|block in f|/a@b/w.rb|9|0" },
 	{ "[JIT] -@@w.rb:1", "YJIT|-@|w.rb|1|0" },
 	{ "TRACE-12$f$3", "Trace|f||0|0" },

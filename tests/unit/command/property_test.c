@@ -200,8 +200,9 @@ static uint64_t replay(void)
 	struct input_options options = { .path = "perf.data" };
 	const struct state *state = states;
 	struct machine machine;
-	bool good = machine_open(&machine, &options) &&
-		    machine_run(&machine, &(struct sink){ NULL, compare_sample, &state });
+	bool good =
+		machine_open(&machine, &options) &&
+		machine_run(&machine, &(struct sink){ NULL, compare_sample, .context = &state });
 	uint64_t samples = good ? machine.statistics.samples : 0;
 
 	machine_close(&machine);

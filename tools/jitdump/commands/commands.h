@@ -5,6 +5,7 @@
 int record_command(int argc, char **argv);
 int inject_command(int argc, char **argv);
 int report_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
 int annotate_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int check_command(int argc, char **argv);

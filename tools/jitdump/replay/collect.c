@@ -2,7 +2,10 @@
 
 #include "readers/native/kernel.h"
 #include "readers/perfdata/features.h"
+#include "readers/perfdata/injected.h"
 #include "replay/stack.h"
+#include "replay/waits.h"
+#include "runtimes/roles.h"
 #include "support/messages.h"
 
 /* On the timeline of a recording with no times, samples are this many nanoseconds apart. */
@@ -16,13 +19,63 @@ struct recent_push {
 
 struct collector {
 	struct machine machine;
+	struct selected selected;
 	struct jd_profile *profile;
 	unsigned details;
 	struct jd_resolver resolver;
 	struct kernel kernel;
 	struct stack stack;
+	const struct process *process; /* of the sample in hand */
+	const char *module; /* of the last native frame, and the runtime that it is a part of */
+	const struct runtime *module_runtime;
+	struct jd_buffer name;
+	bool has_wait_stacks;
+	bool is_unlisted; /* the frame in hand is in JIT code that its process's dump or map leaves
+			     out */
 	struct recent_push recent[1024];
 };
+
+static void judge_native_frame(struct collector *collector, struct jd_frame *frame)
+{
+	if (collector->module != frame->module)
+		collector->module_runtime = runtime_of_file(collector->module = frame->module);
+
+	const struct runtime *runtime = collector->module_runtime;
+
+	jd_buffer_reset(&collector->name);
+
+	const char *tier = runtime && runtime->name_builtin
+				   ? runtime->name_builtin(frame->function.name, &collector->name)
+				   : NULL;
+
+	/* Inlined code has no say, so that roles are the same with DWARF and without. */
+	if (!frame->inline_depth)
+		frame->role = role_of_native_code(runtime, frame->function.name);
+	if (!tier)
+		return;
+	*frame = (struct jd_frame){ JD_CATEGORY_JIT,
+				    { string_of(&collector->name), tier, "", 0, 0, 0 },
+				    .position.file = "" };
+}
+
+/* The resolver's `identify`. */
+static uint32_t add_frame(void *context, const struct jd_frame *resolved)
+{
+	struct collector *collector = context;
+	struct jd_frame frame = *resolved;
+
+	if (frame.category == JD_CATEGORY_NATIVE)
+		judge_native_frame(collector, &frame);
+	if (frame.category == JD_CATEGORY_JIT)
+		frame.role = role_of_jit_code(collector->process->runtime, &frame.function);
+	else if (frame.category == JD_CATEGORY_KERNEL)
+		frame.role = JD_ROLE_KERNEL;
+	else if (!strcmp(frame.function.name, UNNAMED_JIT_CODE))
+		frame.role = role_of_jit_code(collector->is_unlisted ? collector->process->runtime
+								     : NULL,
+					      &frame.function);
+	return jd_profile_add_frame(collector->profile, &frame);
+}
 
 /* Returns the stack that is prefix with the site's frames on top. */
 static uint32_t push_site(struct collector *collector, uint32_t prefix, struct jd_site site)
@@ -43,8 +96,25 @@ static uint32_t push_site(struct collector *collector, uint32_t prefix, struct j
 	return recent->stack;
 }
 
+/* Code with no name is the guest's, so that its time goes to no caller, unless it is known for a
+ * stub. */
+static uint32_t push_user_frame(struct collector *collector, uint32_t prefix,
+				const struct frame *frame, bool wants_op)
+{
+	struct jd_site site = site_of(&collector->machine, frame);
+
+	collector->is_unlisted = frame->location.place == PLACE_UNRECORDED;
+	if (collector->is_unlisted)
+		site.offset = (uintptr_t)collector->process->runtime;
+	site.wants_op = wants_op;
+	return push_site(collector, prefix, site);
+}
+
 static uint32_t push_kernel_frame(struct collector *collector, uint32_t prefix, uint64_t address)
 {
+	if (collector->details & NO_KERNEL_NAMES)
+		return push_site(collector, prefix,
+				 (struct jd_site){ JD_CATEGORY_KERNEL, .name = "[kernel]" });
 	if (!collector->kernel.release)
 		kernel_init(&collector->kernel, &collector->machine.recording,
 			    collector->machine.prescan.kernel_text);
@@ -80,23 +150,18 @@ static uint32_t stack_of(struct collector *collector, const struct sample *sampl
 	bool is_kernel = cpu_mode(sample->event) == PERF_RECORD_MISC_KERNEL;
 	uint32_t prefix = JD_NONE;
 
-	if (!(collector->details & LEAVES_ONLY))
-		read_stack(&collector->machine, sample, process, stack);
+	collector->process = process;
+	read_stack(&collector->machine, sample, process, stack);
 
 	/* The sample's own address takes the place of the chain's first. */
 	size_t first_caller = is_kernel ? 0 : 1;
 
 	for (size_t i = stack->frames.count; i > first_caller; i--)
-		prefix = push_site(collector, prefix,
-				   site_of(&collector->machine, &stack->frames.items[i - 1]));
-	if (!is_kernel) {
-		struct jd_site site =
-			site_of(&collector->machine,
-				&(struct frame){ sample->address, .location = *location });
-
-		site.wants_op = (collector->details & WITH_OPS) != 0;
-		return push_site(collector, prefix, site);
-	}
+		prefix = push_user_frame(collector, prefix, &stack->frames.items[i - 1], false);
+	if (!is_kernel)
+		return push_user_frame(collector, prefix,
+				       &(struct frame){ sample->address, .location = *location },
+				       collector->details & WITH_OPS);
 
 	uint32_t whole = push_kernel_chain(collector, prefix, stack->before_user);
 
@@ -117,6 +182,38 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 			      sample->period);
 	must(!profile->failed);
 	return true;
+}
+
+/* The time between samples that was asked for, or 0. */
+static uint64_t interval_of(const struct attr *attr)
+{
+	if (attr->fields.freq)
+		return attr->fields.sample_freq ? JD_NS_PER_SECOND / attr->fields.sample_freq : 0;
+	return counts_time(attr) ? attr->fields.sample_period : 0;
+}
+
+static uint32_t keep_stack(void *context, const struct sample *sample, struct process *process,
+			   const struct location *location)
+{
+	((struct collector *)context)->has_wait_stacks = true;
+	return stack_of(context, sample, process, location);
+}
+
+static void add_wait(void *context, const struct wait *wait)
+{
+	struct collector *collector = context;
+	struct jd_profile *profile = collector->profile;
+	struct jd_frame leaf = jd_named_frame(JD_CATEGORY_UNKNOWN, JD_OFF_CPU_NAME);
+	const struct attr *clock = collector->selected.event.attr;
+
+	leaf.function.tier = "Off CPU";
+	leaf.role = JD_ROLE_OFF_CPU;
+	profile->interval = interval_of(clock);
+	jd_profile_add_wait(
+		profile, jd_profile_add_thread(profile, wait->pid, wait->tid), wait->start,
+		wait->end,
+		jd_profile_add_stack(profile, wait->stack, jd_profile_add_frame(profile, &leaf)));
+	must(!profile->failed);
 }
 
 static bool count_lost(void *context, const struct event *event)
@@ -142,6 +239,11 @@ static void name_threads(struct machine *machine, struct jd_profile *profile)
 		thread->name = jd_profile_add_string(profile,
 						     machine_thread_name(machine, thread->key.tid));
 		thread->process_name = jd_profile_add_string(profile, process->name);
+		thread->role =
+			process->runtime || process->has_jit_samples || process->code.views.count
+				? role_of_thread(process->runtime,
+						 machine_thread_name(machine, thread->key.tid))
+				: JD_ROLE_OTHER_PROGRAM;
 		if (process->has_jit_samples || (!id && !profile->title))
 			profile->title = thread->process_name;
 	}
@@ -151,49 +253,74 @@ static void describe_event(const struct machine *machine, const struct event_cho
 			   struct jd_profile *profile)
 {
 	const struct recording *recording = &machine->recording;
-	const struct perf_event_attr *attr = &event->attr->fields;
 
 	profile->event = jd_profile_add_string(profile, event->name);
 	profile->lacks_times = !machine->prescan.last_time;
-	if (attr->freq && attr->sample_freq && !profile->lacks_times)
-		profile->interval = JD_NS_PER_SECOND / attr->sample_freq;
+	profile->interval = profile->lacks_times ? 0 : interval_of(event->attr);
 	if (profile->lacks_times && profile->has_timeline)
 		warning("%s has no times, so the timeline shows only the order of the samples",
 			recording->name);
-	profile->weight_is_time =
-		attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						     attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	profile->weight_is_time = counts_time(event->attr);
+	profile->is_wall_time = event->is_wall_time;
 	if (!wall_clock_offset(recording, &profile->wall_clock_offset))
 		profile->wall_clock_offset = 0;
 }
 
+static void settle_waits(const struct query *query, const struct collector *collector)
+{
+	uint64_t whole = collector->profile->weight;
+	uint32_t idlers = query->threads.count ? 0 : drop_idle_waits(collector->profile);
+
+	if (idlers)
+		notice("left out %.2f s in which %u thread%s waited for work; -t TID counts all of a thread's time",
+		       (double)(whole - collector->profile->weight) / JD_NS_PER_SECOND, idlers,
+		       idlers == 1 ? "" : "s");
+	if (!collector->has_wait_stacks)
+		notice("time off the CPU has no stacks here, since perf was not allowed to sample the kernel; `jitdump report --by thread` says which threads waited");
+}
+
+static bool complete(const struct query *query, struct collector *collector)
+{
+	struct jd_profile *profile = collector->profile;
+
+	add_compilations(&collector->machine, collector->selected.times, profile);
+	name_threads(&collector->machine, profile);
+	describe_event(&collector->machine, &collector->selected.event, profile);
+	jd_profile_finish(profile);
+	must(!profile->failed);
+	if (profile->is_wall_time)
+		settle_waits(query, collector);
+	if (!profile->samples)
+		return fail(
+			"the threads that were asked for only waited for work; name them with -t");
+	return !query->focus || keep_focus(profile, query->focus);
+}
+
 bool collect_profile(const struct query *query, unsigned details, struct jd_profile *profile)
 {
+	if (query->guest && !query->focus)
+		details |= details & WITH_KERNEL_NAMES ? NO_NATIVE_DWARF
+						       : NO_NATIVE_DWARF | NO_KERNEL_NAMES;
+
 	struct collector collector = { .profile = profile,
 				       .details = details,
-				       .resolver = { jd_profile_add_frame, profile,
-						     details & WITH_LINES,
-						     .no_inline = query->no_inline } };
+				       .resolver = { add_frame, &collector, details & WITH_LINES,
+						     query->no_inline,
+						     .no_dwarf = details & NO_NATIVE_DWARF } };
 	struct machine *machine = &collector.machine;
-	struct event_choice event;
+	struct sink sink = { count_lost, add_sample, &collector, keep_stack, add_wait };
 
 	jd_profile_init(profile);
 	profile->has_timeline = details & WITH_TIMELINE;
 
-	bool good = run_query(query, machine, &(struct sink){ count_lost, add_sample, &collector },
-			      &event);
+	bool good = run_query(query, machine, &sink, &collector.selected) &&
+		    complete(query, &collector);
 
-	if (good) {
-		add_compilations(machine, profile);
-		name_threads(machine, profile);
-		describe_event(machine, &event, profile);
-		jd_profile_finish(profile);
-		must(!profile->failed);
-	}
+	jd_buffer_deinit(&collector.name);
 	free(collector.stack.frames.items);
 	jd_resolver_deinit(&collector.resolver);
 	kernel_deinit(&collector.kernel);
-	event_choice_deinit(&event);
+	event_choice_deinit(&collector.selected.event);
 	machine_close(machine);
 	return good;
 }

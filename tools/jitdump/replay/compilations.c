@@ -62,7 +62,8 @@ static bool is_replay(const struct process *process, const struct jd_set *seen, 
 }
 
 static void count_compilations(const struct process *process, const struct source *source,
-			       struct jd_set *seen, struct jd_profile *profile)
+			       struct time_range times, struct jd_set *seen,
+			       struct jd_profile *profile)
 {
 	struct jd_buffer storage = { 0 };
 
@@ -74,8 +75,13 @@ static void count_compilations(const struct process *process, const struct sourc
 
 		if (code.function == JD_NONE)
 			continue;
-		if (event->kind == CODE_LOAD && !is_replay(process, seen, code, event))
-			jd_profile_function(profile, code.function)->compilations++;
+
+		struct jd_profile_function *function = jd_profile_function(profile, code.function);
+
+		function->code_size = jd_max(function->code_size, jd_min(event->size, UINT32_MAX));
+		function->compilations += event->kind == CODE_LOAD &&
+					  is_in_range(times, event->time) &&
+					  !is_replay(process, seen, code, event);
 		set_get(seen, &code);
 	}
 	jd_buffer_deinit(&storage);
@@ -101,22 +107,23 @@ static void mark(struct jd_profile *profile, uint32_t thread, const struct sourc
 			source_symbol(source, ((struct code_event *)range->value)->load));
 }
 
-static void add_markers(const struct prescan *prescan, const struct source *source,
+static void add_markers(struct time_range times, const struct source *source,
 			struct jd_profile *profile, uint32_t thread)
 {
 	struct jd_range_map live = { 0 };
 
 	FOR_EACH(event, source->events) {
-		if (event->time && event->time >= prescan->first_time &&
-		    event->time <= prescan->last_time)
+		if (event->time && is_in_range(times, event->time))
 			mark(profile, thread, source, event, &live);
 		live_code_apply(&live, source, event);
 	}
 	jd_range_map_clear(&live);
 }
 
-void add_compilations(struct machine *machine, struct jd_profile *profile)
+void add_compilations(struct machine *machine, struct time_range times, struct jd_profile *profile)
 {
+	struct time_range recorded = { jd_max(times.start, machine->prescan.first_time),
+				       jd_min(times.end, machine->prescan.last_time) };
 	struct jd_set sampled = JD_SET(uint32_t, struct sampled_process);
 	struct jd_set counted = JD_SET(const void *, const void *);
 	struct jd_set seen = JD_SET(struct placed, struct placed);
@@ -146,9 +153,9 @@ void add_compilations(struct machine *machine, struct jd_profile *profile)
 
 			if (must_id(jd_set_add(&counted, &source)) < count)
 				continue;
-			count_compilations(process, source, &seen, profile);
+			count_compilations(process, source, times, &seen, profile);
 			if (profile->has_timeline)
-				add_markers(&machine->prescan, source, profile, thread);
+				add_markers(recorded, source, profile, thread);
 		}
 	}
 	jd_set_deinit(&counted);

@@ -79,6 +79,33 @@ static enum fit fit_of(const struct attr *attr, const char *wanted)
 	return fit;
 }
 
+bool is_off_cpu_event(const struct attr *attr)
+{
+	return is_start_of(OFF_CPU_EVENT, attr->name) && attr->fields.type == PERF_TYPE_SOFTWARE &&
+	       attr->fields.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+bool counts_time(const struct attr *attr)
+{
+	return attr->fields.type == PERF_TYPE_SOFTWARE &&
+	       (attr->fields.config == PERF_COUNT_SW_CPU_CLOCK ||
+		attr->fields.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* The clock of a recording that has wall time, or NULL. A program that only waits has no samples of
+ * it. */
+static const struct attr *clock_of_wall_time(const struct recording *recording)
+{
+	const struct attr *clock = NULL;
+	bool has_waits = false;
+
+	FOR_EACH(attr, recording->attrs) {
+		has_waits |= is_off_cpu_event(attr);
+		clock = !clock && counts_time(attr) ? attr : clock;
+	}
+	return has_waits ? clock : NULL;
+}
+
 /* Returns how many there are. */
 static size_t list_events(const struct recording *recording, struct jd_buffer *names)
 {
@@ -108,6 +135,11 @@ bool choose_event(struct event_choice *choice, const struct recording *recording
 	*choice =
 		(struct event_choice){ .has_attr = xcalloc(recording->attrs.count, sizeof(bool)),
 				       .counters = JD_SET(struct counter_key, struct last_value) };
+	if (!wanted && (choice->attr = clock_of_wall_time(recording))) {
+		choice->is_wall_time = true;
+		best = FIT_EXACT;
+		count = 1;
+	}
 	FOR_EACH(attr, recording->attrs) {
 		enum fit fit = !attr->sample_count ? FIT_NONE
 			       : wanted            ? fit_of(attr, wanted)

@@ -115,6 +115,8 @@ static struct process *start_process(struct machine *machine, uint32_t pid, uint
 		.name = parent ? parent->name : "",
 		.latest_name = parent ? parent->latest_name : "",
 		.program = parent ? parent->program : NULL,
+		.runtime = parent ? parent->runtime : NULL,
+		.runtime_file = parent ? parent->runtime_file : NULL,
 		.has_execed = parent && parent->has_execed,
 		.thread_count = 1,
 		.mappings = { .count_reference = count_mapping_reference },
@@ -235,6 +237,10 @@ static bool note_mapping(struct machine *machine, const struct event *event)
 	};
 	if (!process->program && mapping->object->kind == OBJECT_ELF)
 		note_program(process, mapping->object);
+	if (!process->runtime && mapping->object->runtime) {
+		process->runtime = mapping->object->runtime;
+		process->runtime_file = mapping->object;
+	}
 	/* An mprotect() is reported like a new mapping. */
 	if (before && before->object == mapping->object && before->bias == mapping->bias)
 		mapping->time = before->time;

@@ -68,6 +68,13 @@ struct machine {
 	const struct sink *sink;
 };
 
+/* A time that a thread spent off the CPU. */
+struct wait {
+	uint32_t tid, pid;
+	uint32_t stack; /* JD_NONE if it was not recorded */
+	uint64_t start, end;
+};
+
 struct sink {
 	/* Everything but samples, after the machine has taken note of it. May be NULL. */
 	bool (*event)(void *context, const struct event *event);
@@ -75,6 +82,14 @@ struct sink {
 	bool (*sample)(void *context, const struct sample *sample, struct process *process,
 		       const struct location *location);
 	void *context;
+
+	/*
+	 * For run_query(), and optional. In a recording of wall time, keep_stack gets the sample
+	 * that is taken as a thread leaves the CPU, and its result comes back with the wait.
+	 */
+	uint32_t (*keep_stack)(void *context, const struct sample *sample, struct process *process,
+			       const struct location *location);
+	void (*wait)(void *context, const struct wait *wait);
 };
 
 /* Both have said why when they return false. Close the machine whatever the result. */

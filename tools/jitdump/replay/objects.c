@@ -3,6 +3,7 @@
 #include "analysis/symbols/object.h"
 #include "readers/native/native.h"
 #include "readers/perfdata/features.h"
+#include "runtimes/runtimes.h"
 #include "support/messages.h"
 
 #include <errno.h>
@@ -97,6 +98,7 @@ struct object *object_for(struct machine *machine, const struct mapping_event *m
 	if (build_id.size)
 		memcpy(object->build_id, build_id.data, build_id.size);
 	object->kind = examine(object, mapping->is_shared);
+	object->runtime = object->kind == OBJECT_ELF ? runtime_of_file(object->path) : NULL;
 	return *PUSH(machine->objects) = object;
 }
 

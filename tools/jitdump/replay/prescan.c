@@ -139,7 +139,11 @@ static bool note_event(void *context, const struct event *event)
 		prescan->first_time = jd_min(prescan->first_time, event->time);
 		prescan->last_time = jd_max(prescan->last_time, event->time);
 	}
-	prescan->sample_count += event->type == PERF_RECORD_SAMPLE;
+	if (event->type == PERF_RECORD_SAMPLE) {
+		if (!prescan->sample_count++ || event->time < prescan->first_sample_time)
+			prescan->first_sample_time = event->time;
+		prescan->last_sample_time = jd_max(prescan->last_sample_time, event->time);
+	}
 	if (event->type == EVENT_TIME_CONV)
 		note_conversion(&prescan->conversion, event);
 	if (event->type == EVENT_CALLCHAIN_DEFERRED)

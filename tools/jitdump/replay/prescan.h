@@ -44,6 +44,7 @@ struct prescan {
 	struct jd_strings chain_bytes; /* most chains repeat */
 	struct time_conversion conversion;
 	uint64_t first_time, last_time, sample_count;
+	uint64_t first_sample_time, last_sample_time;
 	uint64_t kernel_text; /* the address of _text, or 0 */
 	char *injected_image; /* one of them, if the recording has been injected */
 	bool is_injected_by_perf;

@@ -24,8 +24,12 @@ struct object {
 	bool is_doubtful; /* the file that was found may be another one */
 	uint64_t text_start, text_end; /* the offsets in an ELF file that hold its own code */
 	uint32_t id;
+	const struct runtime *runtime; /* that it is a part of, or NULL */
 	bool is_opened;
-	struct jd_native_file *file;  /* opened when a stack first enters it; NULL if that failed */
+	struct jd_native_file *file; /* opened when a stack first enters it; NULL if that failed */
+	bool sought_host;
+	const struct jd_rule_set
+		*host_rules;          /* in the body of its runtime's host function, or NULL */
 	struct jd_native_file absent; /* stands in for it then, with only its path */
 };
 
@@ -82,6 +86,8 @@ struct process {
 	const char *name;        /* that it was started with */
 	const char *latest_name; /* of its main thread */
 	const struct object *program;
+	const struct runtime *runtime; /* of the first of its files that has one */
+	struct object *runtime_file;
 	int thread_count;
 	struct jd_range_map mappings;
 	struct code_space code;

@@ -1,21 +1,10 @@
 #include "replay/stack.h"
 
-#include "analysis/unwind/summariser.h"
-#include "analysis/unwind/walker.h"
 #include "readers/perfdata/injected.h"
 #include "readers/perfdata/registers.h"
+#include "runtimes/runtimes.h"
 
 #include <fnmatch.h>
-
-/* A walk over a sample's stack dump. */
-struct recorded_walk {
-	struct jd_walker walker;
-	struct machine *machine;
-	struct process *process;
-	uint64_t time;
-	struct frame frame; /* the one whose code was found last */
-	struct jd_site site;
-};
 
 struct jd_site site_of(struct machine *machine, const struct frame *frame)
 {
@@ -40,121 +29,6 @@ struct jd_site site_of(struct machine *machine, const struct frame *frame)
 			    ? object->file
 			    : &object->absent;
 	return site;
-}
-
-static const struct jd_unwind_table *table_of_blob(struct machine *machine, const struct blob *blob)
-{
-	const struct jd_code *code = blob->code;
-
-	if (!code->has_unwind && !blob->eh_frame.size)
-		return NULL;
-	while (machine->blob_tables.count <= blob->id)
-		*PUSH(machine->blob_tables) = NULL;
-
-	struct jd_unwind_table **table = &machine->blob_tables.items[blob->id];
-
-	if (!*table && code->has_unwind)
-		*table = jd_summarise_program(machine->arch, &code->unwind, code->size, NULL);
-	else if (!*table)
-		*table =
-			jd_summarise_unwind_record(machine->arch, blob->eh_frame, code->size, NULL);
-	must(*table);
-	return *table;
-}
-
-static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t address)
-{
-	struct recorded_walk *walk = (struct recorded_walk *)walker;
-	const struct jd_site *site = &walk->site;
-
-	walk->frame.address = address;
-	machine_locate(walk->machine, walk->process, address, walk->time, &walk->frame.location);
-	walk->site = site_of(walk->machine, &walk->frame);
-	if (site->category == JD_CATEGORY_JIT)
-		return (struct jd_walked_code){
-			JD_JIT_CODE, table_of_blob(walk->machine, walk->frame.location.blob),
-			address - site->offset, site->code->size
-		};
-	if (site->category == JD_CATEGORY_NATIVE)
-		return (struct jd_walked_code){ JD_NATIVE_CODE, jd_native_unwind_table(site->file),
-						address - site->offset, 0 };
-	return (struct jd_walked_code){ JD_UNKNOWN_CODE };
-}
-
-static bool read_code(struct jd_walker *walker, uint64_t address, size_t size, void *out)
-{
-	const struct recorded_walk *walk = (struct recorded_walk *)walker;
-	uint64_t offset = walk->site.offset + (address - walk->frame.address);
-	struct jd_cursor code = { 0 };
-
-	if (walk->site.category == JD_CATEGORY_JIT) {
-		code = jd_cursor_over(walk->frame.location.blob->bytes);
-		jd_skip(&code, offset);
-	} else if (walk->site.category == JD_CATEGORY_NATIVE && walk->site.file->object) {
-		code = jd_cursor_over(jd_object_bytes_at(walk->site.file->object, offset));
-	}
-	if (!code.data)
-		return false;
-	jd_get(&code, out, size);
-	return !code.failed;
-}
-
-static enum stack_end end_of(enum jd_step step, const struct jd_physical_frame *frame)
-{
-	/* A frame pointer that is further up than any stack reaches is just a number. */
-	const uint64_t largest_stack = 64 << 20;
-	bool is_far = frame->fp - frame->sp > largest_stack;
-
-	switch (step) {
-	case JD_STEP_COMPLETE:
-		return STACK_COMPLETE;
-	case JD_STEP_UNREADABLE:
-		return !frame->rules && is_far ? STACK_NO_RULES : STACK_DUMP_ENDED;
-	case JD_STEP_UNKNOWN_RULE:
-		return STACK_UNKNOWN_RULE;
-	case JD_STEP_NULL_FRAME_POINTER:
-
-	case JD_STEP_BAD_FRAME_POINTER:
-		return STACK_NO_RULES;
-	default:
-		return STACK_GARBAGE;
-	}
-}
-
-static enum stack_end unwind(struct machine *machine, const struct sample *sample,
-			     struct process *process, const struct jd_registers *registers,
-			     struct stack *stack)
-{
-	struct jd_memory memory = { registers->sp, sample->stack.size, sample->stack.data, NULL };
-	struct recorded_walk walk = { { .find_code = find_code, .read_code = read_code },
-				      machine,
-				      process,
-				      .time = sample->event->time };
-	enum stack_end at_bad_return = STACK_NO_RULES;
-
-	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &memory, registers);
-	for (;;) {
-		struct jd_physical_frame physical;
-		enum jd_step step = jd_walker_step(&walk.walker, &physical);
-		bool lacks_file =
-			walk.site.category == JD_CATEGORY_NATIVE && !walk.site.file->object;
-
-		/* A return address that is no code is not a frame. */
-		if (walk.frame.location.place == PLACE_NOWHERE && stack->frames.count)
-			return at_bad_return;
-		/* Nothing called a signal trampoline: it is "returned to" at its first byte. */
-		if (physical.rules && (physical.rules->flags & JD_RULES_SIGNAL_FRAME) &&
-		    !walk.frame.location.blob)
-			walk.frame.address = physical.pc;
-		walk.frame.sp = physical.sp;
-		walk.frame.fp = physical.fp;
-		*PUSH(stack->frames) = walk.frame;
-		if (step != JD_STEP_CALLER)
-			return lacks_file ? STACK_NO_FILE : end_of(step, &physical);
-		at_bad_return = lacks_file       ? STACK_NO_FILE
-				: physical.rules ? STACK_GARBAGE
-						 : STACK_NO_RULES;
-	}
 }
 
 /* A chain of frame pointers may end in a number or two that are no addresses of code. */
@@ -198,25 +72,12 @@ static void add_caller_in_link_register(struct machine *machine, const struct sa
 {
 	const uint8_t *saved = find_link_register(sample, machine->arch);
 	uint64_t lr = saved ? word_at((struct jd_span){ saved, sizeof(lr) }, 0) : 0;
+	uint64_t caller = lr ? caller_in_link_register(machine, sample, process,
+						       stack->frames.items[0].address, lr)
+			     : 0;
 
-	if (!lr)
+	if (!caller)
 		return;
-
-	struct recorded_walk walk = { { .find_code = find_code, .read_code = read_code },
-				      machine,
-				      process,
-				      .time = sample->event->time };
-	struct jd_registers registers = { .pc = stack->frames.items[0].address, .lr = lr };
-	struct jd_physical_frame leaf;
-
-	/* With no stack to read, a step succeeds only if the return address is in the register. */
-	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &(struct jd_memory){ 0 },
-			 &registers);
-	if (jd_walker_step(&walk.walker, &leaf) != JD_STEP_CALLER)
-		return;
-
-	uint64_t caller = walk.walker.unwinder.values[JD_BASE_PC];
-
 	push_frame(machine, sample, process, stack, caller - 1)->recorded = caller;
 	stack->uses_link_register = true;
 }
@@ -269,14 +130,27 @@ static bool is_root(struct machine *machine, const struct frame *frame, bool is_
 	return end->is_root;
 }
 
+/* An Erlang process has a stack of its own, and the frame pointer leads on from its end. */
+static bool has_jit_root(const struct runtime *runtime, const struct stack *stack)
+{
+	for (size_t i = stack->frames.count; runtime && runtime->root_function && i--;) {
+		const struct blob *blob = stack->frames.items[i].location.blob;
+
+		if (blob)
+			return !fnmatch(runtime->root_function, blob->symbol, 0);
+	}
+	return false;
+}
+
 static enum stack_end end_of_chain(struct machine *machine, const struct sample *sample,
-				   const struct stack *stack)
+				   const struct process *process, const struct stack *stack)
 {
 	const uint32_t limit = sample->attr->fields.sample_max_stack;
 	const struct frame *last = last_code_frame(stack);
 	size_t kernel_frames = stack->before_user.size / sizeof(uint64_t);
 
-	if (is_root(machine, last, last != stack->frames.items))
+	if (is_root(machine, last, last != stack->frames.items) ||
+	    has_jit_root(process->runtime, stack))
 		return STACK_COMPLETE;
 	if (stack->frames.count + kernel_frames >= (limit ? limit : PERF_MAX_STACK_DEPTH))
 		return STACK_TOO_DEEP;
@@ -336,5 +210,5 @@ void read_stack(struct machine *machine, const struct sample *sample, struct pro
 	if (stack->is_from_branches)
 		read_branches(machine, sample, process, stack);
 	else if (stack->frames.count && !was_unwound(machine, sample))
-		count_end(machine, end_of_chain(machine, sample, stack), stack);
+		count_end(machine, end_of_chain(machine, sample, process, stack), stack);
 }

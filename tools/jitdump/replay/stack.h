@@ -3,6 +3,7 @@
 #define REPLAY_STACK_H
 
 #include "analysis/symbols/resolver.h"
+#include "analysis/unwind/unwinder.h"
 #include "replay/machine.h"
 
 /* A physical frame. */
@@ -32,5 +33,15 @@ static inline uint32_t offset_in_blob(const struct frame *frame)
 
 /* What to ask the resolver for. A native file is opened when a frame is first in it. */
 struct jd_site site_of(struct machine *machine, const struct frame *frame);
+
+/* The rest is for the files of this folder. */
+
+/* Adds the frames of the sample's stack dump. */
+enum stack_end unwind(struct machine *machine, const struct sample *sample, struct process *process,
+		      const struct jd_registers *registers, struct stack *stack);
+
+/* The return address of the function at pc if that is still in lr, and else 0. */
+uint64_t caller_in_link_register(struct machine *machine, const struct sample *sample,
+				 struct process *process, uint64_t pc, uint64_t lr);
 
 #endif

@@ -7,6 +7,7 @@
 
 #define MAX_NAME_SHOWN 100
 #define NOTABLE_PERCENT 5
+#define LARGE_PERCENT 25
 /* Any program has a few while it is being loaded. */
 #define FEWEST_CUT_STACKS 25
 #define LARGEST_STACK_DUMP 65528
@@ -184,7 +185,9 @@ static bool wrote_nothing(const struct process *process)
 
 static void advise(const struct runtime *runtime, const char *process_name)
 {
-	if (runtime)
+	if (runtime && !runtime->switches)
+		notice("to name the code of %s, %s", process_name, runtime->advice);
+	else if (runtime)
 		notice("to name the code of %s, use `jitdump record --runtime %s -- COMMAND`, or %s",
 		       process_name, runtime->name, runtime->advice);
 	else
@@ -205,7 +208,8 @@ static void advise_on_unnamed(const struct machine *machine)
 		if (!wrote_nothing(*process))
 			continue;
 
-		const struct runtime *runtime = find_runtime((*process)->name);
+		const struct runtime *runtime =
+			(*process)->runtime ? (*process)->runtime : find_runtime((*process)->name);
 		uint32_t known = advised.count;
 
 		set_get(&advised, &(uintptr_t){ (uintptr_t)runtime });
@@ -213,6 +217,25 @@ static void advise_on_unnamed(const struct machine *machine)
 			advise(runtime, (*process)->name);
 	}
 	jd_set_deinit(&advised);
+}
+
+/* `record` chooses how to get stacks before it can see what a program starts. */
+static void advise_on_stacks(const struct machine *machine)
+{
+	const struct statistics *statistics = &machine->statistics;
+
+	if (machine->stack_dump_size || percent(statistics->stack_ends[STACK_NO_FRAME_POINTER],
+						statistics->samples) < LARGE_PERCENT)
+		return;
+	FOR_EACH(process, machine->processes) {
+		const struct runtime *runtime = (*process)->runtime;
+
+		if (runtime && runtime->stack_dump_size) {
+			notice("to get the stacks of %s, use `jitdump record --runtime %s -- COMMAND`",
+			       (*process)->name, runtime->name);
+			return;
+		}
+	}
 }
 
 void print_summary(const struct machine *machine)
@@ -235,6 +258,7 @@ void print_summary(const struct machine *machine)
 	print_unnamed(statistics);
 	print_stacks(machine);
 	print_repairs(machine);
+	advise_on_stacks(machine);
 	advise_on_unnamed(machine);
 	jd_set_deinit(&pids);
 }

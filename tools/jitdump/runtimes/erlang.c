@@ -12,8 +12,13 @@ const struct runtime erlang_runtime = {
 	.name = "erlang",
 	.programs = LIST("erl"),
 	.others = LIST("beam.smp", "erlc", "escript", "elixir", "elixirc", "iex", "mix"),
-	.switches = SWITCHES(
-		{ ROUTE_OPTIONS, "ERL_AFLAGS", "+JPperf true", "+JPperf", .probe = LIST("+V") }),
+	.switches = SWITCHES({ ROUTE_OPTIONS, "ERL_AFLAGS", "+JPperf true", "+JPperf",
+			       .probe = LIST("+V"), .is_harmless = true }),
 	.advice = "start it with +JPperf true",
+	.roles = { .native = RULES({ "*garbage_collect*", JD_ROLE_GC },
+				   { "erts_prepare_loading", JD_ROLE_COMPILER }),
+		   .jit = RULES({ ": global::*", JD_ROLE_RUNTIME },
+				{ ": erts_beamasm:*", JD_ROLE_RUNTIME }) },
+	.root_function = "*normal_exit*",
 	.spellings = SPELLINGS({ "$", "", "", is_erlang }),
 };

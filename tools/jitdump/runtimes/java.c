@@ -2,9 +2,9 @@
 #include "runtimes/runtimes.h"
 #include "support/memory.h"
 
-#define JAVA_OPTION(...)                                                \
-	{                                                               \
-		ROUTE_OPTIONS, "JAVA_TOOL_OPTIONS", .text = __VA_ARGS__ \
+#define JAVA_OPTION(...)                                                                     \
+	{                                                                                    \
+		ROUTE_OPTIONS, "JAVA_TOOL_OPTIONS", .is_harmless = true, .text = __VA_ARGS__ \
 	}
 
 /* Appends the type that a descriptor starts with. Returns what follows it, or NULL. */
@@ -49,17 +49,36 @@ static char *demangle(const char *symbol)
 	return NULL;
 }
 
+/* "Shop$$Lambda$26/0x00007fe07c003b10.apply": a hidden class has its address, and a lambda its
+ * number. */
+static void drop_class_address(char *name)
+{
+	char *address = strstr(name, "/0x"), *number = strstr(name, "$$Lambda$");
+
+	if (!address)
+		return;
+
+	const char *rest = address + strcspn(address, ".");
+
+	memmove(number && number < address ? number + strlen("$$Lambda") : address, rest,
+		strlen(rest) + 1);
+}
+
 const struct runtime java_runtime = {
 	.name = "java",
 	.programs = LIST("java"),
 	.others = LIST("javac", "javadoc", "javap", "jar", "jarsigner", "jdeps", "jlink", "jmod",
-		       "jpackage", "jshell", "jwebserver", "keytool"),
+		       "jpackage", "jshell", "jwebserver", "keytool", "mvn", "mvnw", "gradle", "gradlew", "ant", "sbt", "kotlinc", "scala", "clojure"),
+	.libraries = LIST("libjvm.so"),
 	.switches = SWITCHES(JAVA_OPTION("\"-agentpath:%s\"", "libjitdump-jvmti", WITH_ADAPTER),
 			     JAVA_OPTION("-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 					 "DumpPerfMapAtExit", WITHOUT_ADAPTER,
 					 LIST("-Xinternalversion")),
 			     JAVA_OPTION("-XX:+PreserveFramePointer", "PreserveFramePointer",
-					 ALWAYS, LIST("-Xinternalversion"))),
+					 ALWAYS, LIST("-Xinternalversion")),
+	/* A daemon that is running already would do the work out of perf's sight. */
+	{ ROUTE_OPTIONS, "GRADLE_OPTS", "-Dorg.gradle.daemon=false", "daemon", .only_with = LIST("gradle", "gradlew"),
+		.effect = "Gradle starts afresh, with no daemon" }),
 	.adapter = "../lib/libjitdump-jvmti.so",
 	.adapter_folder = LIBDIR,
 	/* A JVM that writes an archive for class data sharing exits if it has any agent. */
@@ -67,5 +86,16 @@ const struct runtime java_runtime = {
 				  "RecordDynamicDumpInfo", "-Xshare:dump", "DumpSharedSpaces",
 				  "AOTCacheOutput", "AOTMode=record", "AOTMode=create"),
 	.demangle = demangle,
+	.drop_passing_details = drop_class_address,
+	.roles = {
+		.native = RULES({ "CompileBroker::*", JD_ROLE_COMPILER }, { "VM_G1*::doit", JD_ROLE_GC },
+			{ "VM_*Collect*::doit", JD_ROLE_GC }, { "VM_ParallelGC*::doit", JD_ROLE_GC }),
+		/* In the JVM's own map nothing has a tier, and a method is known by its parameters. */
+		.jit = RULES({ ": Interpreter", JD_ROLE_UNNAMED_GUEST }, { ": *.*(*", JD_ROLE_GUEST }, { ": *", JD_ROLE_RUNTIME }),
+		.threads = RULES({ "C[12] Compiler*", JD_ROLE_COMPILER }, { "JVMCI*", JD_ROLE_COMPILER }, { "Sweeper thread", JD_ROLE_COMPILER },
+			{ "GC Thread#*", JD_ROLE_GC }, { "G1 *", JD_ROLE_GC }, { "ZWorker*", JD_ROLE_GC }, { "ZDriver*", JD_ROLE_GC }, { "Shenandoah*", JD_ROLE_GC }),
+		.idle_stacks = LIST("*ThreadPoolExecutor.getTask(*", "*ForkJoinPool.awaitWork(*", "*ReferenceQueue.remove*",
+			"*Reference.waitForReferencePendingList(*", "*TimerThread.mainLoop(*"),
+	},
 	.advice = "start it with -agentpath:libjitdump-jvmti.so -XX:+PreserveFramePointer",
 };

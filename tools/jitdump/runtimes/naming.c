@@ -5,6 +5,11 @@
 #include "support/demangle.h"
 #include "support/memory.h"
 
+#include <ctype.h>
+
+/* With its "0x". A shorter number is taken for a constant. */
+#define SHORTEST_ADDRESS 8
+
 /* The parenthesis that the last character closes, if a space comes before it. */
 static const char *find_location(struct text text)
 {
@@ -118,6 +123,31 @@ char *demangle_name(const char *name)
 	for (size_t i = 0; !plain && runtimes[i]; i++)
 		plain = runtimes[i]->demangle ? runtimes[i]->demangle(name) : NULL;
 	return plain;
+}
+
+char *lasting_name(const char *name)
+{
+	static const char *const copy_marks[] = { ".isra.", ".constprop.", ".part.", ".llvm.",
+						  ".lto_priv." };
+	char *lasting = xstrdup(name);
+
+	for (size_t i = 0; i < JD_COUNT(copy_marks); i++) {
+		char *mark = strstr(lasting, copy_marks[i]);
+
+		if (mark && isdigit((uint8_t)mark[strlen(copy_marks[i])]))
+			*mark = '\0';
+	}
+	for (size_t i = 0; runtimes[i]; i++) {
+		if (runtimes[i]->drop_passing_details)
+			runtimes[i]->drop_passing_details(lasting);
+	}
+	for (char *address = lasting; (address = strstr(address, "0x")); address += 2) {
+		char *rest = address + 2 + strspn(address + 2, "0123456789abcdefABCDEF");
+
+		if (rest - address > SHORTEST_ADDRESS)
+			memmove(address + 2, rest, strlen(rest) + 1);
+	}
+	return lasting;
 }
 
 bool symbol_may_continue(const char *symbol, size_t length)

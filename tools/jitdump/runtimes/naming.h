@@ -18,6 +18,9 @@ void store_function(struct text tier, struct text name, struct text file,
 /* A name from C++, Rust or the JVM in plain words, for the caller to free; else NULL. */
 char *demangle_name(const char *name);
 
+/* The name less what differs between runs of one program. The caller frees it. */
+char *lasting_name(const char *name);
+
 /* Whether this may be only the first lines of a symbol: V8 leaves line breaks in its names. */
 bool symbol_may_continue(const char *symbol, size_t length);
 

@@ -1,11 +1,12 @@
-/* node, and the V8 in it. */
-#include "runtimes/runtimes.h"
+/* node, and the way that V8 spells names. */
+#include "runtimes/v8.h"
 
 #define HEADER_PAD 0xdeadbeefu
 
-#define NODE_OPTION(name, ...)                                                                    \
-	{                                                                                         \
-		ROUTE_OPTIONS, "NODE_OPTIONS", "--" name, .probe = LIST("--version"), __VA_ARGS__ \
+#define NODE_OPTION(name, ...)                                                             \
+	{                                                                                  \
+		ROUTE_OPTIONS, "NODE_OPTIONS", "--" name, .probe = LIST("--version"),      \
+							  .is_harmless = true, __VA_ARGS__ \
 	}
 #define WITHOUT_FILES(name, ...)                                                          \
 	{                                                                                 \
@@ -100,19 +101,11 @@ static bool wrote(const struct jd_dump_header *header, const struct jd_load_reco
 	return header->pad == HEADER_PAD;
 }
 
-/*
- * No setting that reaches a wrapper's children says where the dump goes. --perf-prof also turns on
- * V8's log, of which there is one for each thread that runs JavaScript.
- */
-static const struct stray_files stray_files = {
-	.unless_option = "--perf-prof-path",
-	.log_pattern = "isolate-0x*-%s-v8.log",
-	.log_starts = LIST("v8-", "new,", "delete,", "heap-"),
-};
-
 const struct runtime node_runtime = {
 	.name = "node",
 	.programs = LIST("node", "nodejs"),
+	.others = LIST("npm", "npx", "yarn", "pnpm", "pnpx", "corepack"),
+	.libraries = LIST("libnode.so*"),
 	.main_thread_names = LIST("MainThread", "node-MainThread"),
 	.switches = SWITCHES(
 		NODE_OPTION("perf-prof", .when = IN_WRITABLE_FOLDER),
@@ -142,5 +135,6 @@ const struct runtime node_runtime = {
 	.symbol_may_continue = symbol_may_continue,
 	.wrote = wrote,
 	.shifts_lines = true,
-	.stray_files = &stray_files,
+	.stray_files = &v8_stray_files,
+	V8_FIELDS,
 };

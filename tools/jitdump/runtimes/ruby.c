@@ -27,6 +27,16 @@ const struct runtime ruby_runtime = {
 			       .probe = PROBE, .unless = ZJIT, .effect = "this turns YJIT on" },
 			     { ROUTE_OPTIONS, "RUBYOPT", "--zjit-perf", "--zjit-perf",
 			       .probe = PROBE, .only_with = ZJIT }),
+	.others = LIST("bundle", "rake", "rails"),
+	.libraries = LIST("libruby*"),
+	.stack_dump_size = 32768,
+	/* Its map lists every method, and no stub. */
+	.roles.jit = RULES({ ": [[]unnamed*", JD_ROLE_RUNTIME }),
+	.roles.native =
+		RULES({ "vm_exec_core", JD_ROLE_UNNAMED_GUEST }, { "[yz]jit::*", JD_ROLE_COMPILER },
+		      { "rb_?jit_compile_iseq", JD_ROLE_COMPILER }, { "gc_start*", JD_ROLE_GC },
+		      { "gc_continue*", JD_ROLE_GC }, { "gc_sweep*", JD_ROLE_GC },
+		      { "gc_mark*", JD_ROLE_GC }),
 	.advice = "start it with --yjit-perf",
 	.spellings = SPELLINGS({ "[JIT] ", "", "YJIT", split_yjit }),
 };

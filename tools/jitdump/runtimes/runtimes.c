@@ -1,6 +1,7 @@
 #include "runtimes/runtimes.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 /* Where two runtimes could have spelt a symbol, the earlier one here is taken. */
 /* clang-format off */
@@ -14,7 +15,17 @@
 	X(php) \
 	X(erlang) \
 	X(dotnet) \
-	X(llvm)
+	X(llvm) \
+	X(deno) \
+	X(bun) \
+	X(chromium) \
+	X(firefox) \
+	X(postgresql) \
+	X(wasmtime) \
+	X(wasmer) \
+	X(qemu) \
+	X(mono) \
+	X(dart)
 /* clang-format on */
 
 #define DECLARATION(name) extern const struct runtime name##_runtime;
@@ -75,4 +86,16 @@ const struct runtime *find_runtime(const char *name)
 			return runtime;
 	}
 	return NULL;
+}
+
+const struct runtime *runtime_of_file(const char *path)
+{
+	for (size_t i = 0; runtimes[i]; i++) {
+		for (const char *const *library = runtimes[i]->libraries; library && *library;
+		     library++) {
+			if (!fnmatch(*library, basename(path), 0))
+				return runtimes[i];
+		}
+	}
+	return find_runtime(path);
 }

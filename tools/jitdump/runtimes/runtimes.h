@@ -5,6 +5,7 @@
 #ifndef RUNTIMES_RUNTIMES_H
 #define RUNTIMES_RUNTIMES_H
 
+#include "analysis/symbols/frame.h"
 #include "base/base.h"
 #include "format/records.h"
 #include "runtimes/symbol_text.h"
@@ -13,6 +14,7 @@
 enum route {
 	ROUTE_VARIABLE, /* the variable's whole value */
 	ROUTE_OPTIONS,  /* goes before the options in the variable, so that those win */
+	ROUTE_COMMAS,   /* the same, in a list that has commas between its items */
 	ROUTE_LUA,      /* runs before the code, or the @file, in the variable */
 	ROUTE_PHP_INI,  /* a line of a file in a folder that is added to the variable */
 	ROUTE_ARGUMENT, /* the runtime's first argument */
@@ -36,13 +38,34 @@ struct runtime_switch {
 	/* It is left out if the command mentions one of `unless`, or none of `only_with`. */
 	const char *const *unless, *const *only_with;
 	const char *effect; /* how it changes the way that the program runs, for the user to know */
+	/* It may be set on the mere chance that a command starts this runtime, */
+	bool is_harmless;
+	const char *const *harmful_with; /* unless the command mentions one of these */
 };
 
 /* Files that a runtime leaves in its working folder: its dump, and logs beside it. */
 struct stray_files {
 	const char *unless_option;     /* with this, the user has said where they go */
+	const char *dump_pattern;      /* for its name, if its header bears no signature */
 	const char *log_pattern;       /* for fnmatch(); "%s" is the pid */
 	const char *const *log_starts; /* a log with other lines is one that the user asked for */
+};
+
+/* The first rule whose pattern matches, as by fnmatch(), holds. */
+struct role_rule {
+	const char *pattern;
+	enum jd_role role;
+};
+
+/* Which of a process's work is the guest program's, and which the runtime's. */
+struct roles {
+	/* For functions in its own files. A pattern with a C++ namespace holds in any file. */
+	const struct role_rule *native;
+	const struct role_rule *jit; /* for "Tier: name"; with no rule, the tier decides */
+	const struct role_rule *threads;
+	/* Patterns for "innermost;caller;...;", the guest functions of a thread that waits for
+	 * work. */
+	const char *const *idle_stacks;
 };
 
 struct runtime {
@@ -50,13 +73,14 @@ struct runtime {
 	const char *const *programs; /* that are the runtime itself; the first is the usual one */
 	const char *const *others;   /* commands that start it, and its processes' names */
 
+	const char *const *libraries; /* patterns for the names of its own shared libraries */
 	const char *const *main_thread_names; /* that it may give itself */
 
-	const struct runtime_switch *switches;
-	const char *const *adapter_conflicts; /* options with which it would refuse the adapter */
-	const char *adapter;                  /* our file for it, relative to the command */
+	const struct runtime_switch *switches; /* NULL if we have only advice */
+	const char *const *adapter_conflicts;  /* options with which it would refuse the adapter */
+	const char *adapter;                   /* our file for it, relative to the command */
 	const char *adapter_folder; /* where `make install` was told to put that, likewise */
-	const char *call_graph;     /* for perf, if frame pointers would show nothing of it */
+	unsigned stack_dump_size;   /* for perf, if frame pointers don't give its stacks */
 	const char *advice;         /* what to switch on by hand */
 
 	const struct spelling *spellings; /* the first that fits holds */
@@ -64,6 +88,20 @@ struct runtime {
 		const char *name); /* allocated, or NULL if it is not mangled in its way */
 	/* Whether a line of a map may be only the start of a symbol that has line breaks in it. */
 	bool (*symbol_may_continue)(struct text symbol);
+
+	/* Cuts out what differs from one run or edit to the next, such as an address. */
+	void (*drop_passing_details)(char *name);
+	/* For native code that its dumps list too: appends their name for it, and returns the tier.
+	 */
+	const char *(*name_builtin)(const char *symbol, struct jd_buffer *name);
+
+	struct roles roles;
+	const char *root_function; /* a pattern for JIT code with which its stacks begin */
+	/* Its JIT code has no frames of its own, and runs in that of this native function. */
+	const char *host_function;
+	/* Whether a builtin may be running with no frame, given the word below the frame pointer.
+	 */
+	bool (*may_lack_frame)(uint64_t word);
 
 	/* Whether a dump's header, or one of its loads, bears this runtime's signature. */
 	bool (*wrote)(const struct jd_dump_header *header, const struct jd_load_record *load);
@@ -75,9 +113,10 @@ struct runtime {
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define SWITCHES(...) ((const struct runtime_switch[]){ __VA_ARGS__, { 0 } })
 #define SPELLINGS(...) ((const struct spelling[]){ __VA_ARGS__, { 0 } })
-#define VARIABLE(name, value)                         \
-	{                                             \
-		ROUTE_VARIABLE, name, .text = (value) \
+#define RULES(...) ((const struct role_rule[]){ __VA_ARGS__, { 0 } })
+#define HARMLESS_VARIABLE(name, value)                                     \
+	{                                                                  \
+		ROUTE_VARIABLE, name, .text = (value), .is_harmless = true \
 	}
 
 /* Relative to BINDIR. The build gives the configured ones. */
@@ -94,6 +133,9 @@ const struct runtime *runtime_that_wrote(const struct jd_dump_header *header,
 
 /* By the name of a runtime, a command or a process; folders and versions are ignored. Or NULL. */
 const struct runtime *find_runtime(const char *name);
+
+/* The runtime that this program or shared library is a part of, or NULL. */
+const struct runtime *runtime_of_file(const char *path);
 
 bool is_main_thread_name(const struct runtime *runtime, const char *name);
 

@@ -4,13 +4,15 @@
 #include "base/text.h"
 #include "support/memory.h"
 
+#include <ctype.h>
 #include <stdarg.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define MAX_MESSAGE 8192
 #define PROGRESS_INTERVAL_NS 200000000
 
-bool be_verbose;
+bool be_verbose, be_silent;
 static bool progress_is_shown;
 
 /* Messages quote names and paths from the input. */
@@ -20,6 +22,8 @@ __attribute__((format(printf, 2, 0))) static void say(const char *kind, const ch
 	char text[MAX_MESSAGE];
 	struct jd_buffer line = { 0 };
 
+	if (be_silent)
+		return;
 	vsnprintf(text, sizeof(text), format, arguments);
 	jd_put_printable(&line, text, strlen(text), SIZE_MAX);
 
@@ -45,6 +49,7 @@ bool fail(const char *format, ...)
 
 void die(const char *format, ...)
 {
+	be_silent = false;
 	SAY("error: ", format);
 	exit(EXIT_FAILURE);
 }
@@ -104,4 +109,17 @@ bool wants_colour(FILE *stream)
 void out_of_memory(void)
 {
 	die("out of memory");
+}
+
+/* Shells do not export COLUMNS, so where it is set it is meant, on a pipe too. */
+struct jd_terminal terminal_of(FILE *stream)
+{
+	const char *columns = getenv("COLUMNS");
+	struct winsize size;
+	char *end;
+	uint64_t width = columns ? strtoull(columns, &end, 10) : 0;
+
+	if (!columns || !isdigit((unsigned char)columns[0]) || *end)
+		width = ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+	return (struct jd_terminal){ jd_min(width, UINT16_MAX), wants_colour(stream) };
 }

@@ -2,6 +2,7 @@
 #ifndef SUPPORT_MESSAGES_H
 #define SUPPORT_MESSAGES_H
 
+#include "analysis/render/table.h"
 #include "base/base.h"
 
 #include <stdio.h>
@@ -9,6 +10,8 @@
 enum { EXIT_USAGE = 2 };
 
 extern bool be_verbose;
+/* For a second look at a recording whose faults have been told. Only die() speaks then. */
+extern bool be_silent;
 
 /* Returns false, for the caller to return. It names the file, the offset, the cause and the cure.
  */
@@ -28,5 +31,8 @@ void clear_progress(void);
 
 /* A terminal, and NO_COLOR is not set. */
 bool wants_colour(FILE *stream);
+
+/* Its width, and whether it wants colour. */
+struct jd_terminal terminal_of(FILE *stream);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "support/messages.h"
 
+#include <ctype.h>
 #include <getopt.h>
+#include <regex.h>
 #include <unistd.h>
 
 #define MAX_OPTIONS 32
@@ -37,6 +39,34 @@ const char *take_search_path(char *value, void *target)
 	return NULL;
 }
 
+const char *take_regex(char *value, void *target)
+{
+	regex_t regex;
+
+	if (regcomp(&regex, value, REG_EXTENDED | REG_NOSUB))
+		return "a regular expression, as for grep -E";
+	regfree(&regex);
+	return take_text(value, target);
+}
+
+const char *take_share(char *value, void *target)
+{
+	char *end;
+	double share = *(double *)target = strtod(value, &end) / 100;
+
+	return end > value && (!*end || !strcmp(end, "%")) && share >= 0 && share <= 1
+		       ? NULL
+		       : "a percentage from 0 to 100";
+}
+
+const char *take_count(char *value, void *target)
+{
+	char *end;
+
+	*(int64_t *)target = strtoll(value, &end, 10);
+	return isdigit((unsigned char)value[0]) && !*end ? NULL : "a number of rows";
+}
+
 static int print_help(const struct usage *usage)
 {
 	printf("%s\n", usage->introduction);
@@ -45,7 +75,7 @@ static int print_help(const struct usage *usage)
 
 		if (row->letter)
 			printf("  -%c,", row->letter);
-		printf("%s --%-12s %s\n", row->letter ? "" : "     ", form, row->help);
+		printf("%s --%-16s %s\n", row->letter ? "" : "     ", form, row->help);
 		free(form);
 	}
 	printf("\nExamples:\n%s", usage->examples);

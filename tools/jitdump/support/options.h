@@ -25,6 +25,9 @@ const char *take_flag(char *value, void *target);
 const char *take_text(char *value, void *target);
 const char *take_list(char *value, void *target);
 const char *take_search_path(char *value, void *target);
+const char *take_regex(char *value, void *target); /* checks it, and keeps its text */
+const char *take_share(char *value, void *target); /* a percentage, into a double from 0 to 1 */
+const char *take_count(char *value, void *target); /* into an int64_t */
 
 struct usage {
 	const char *introduction, *examples; /* before and after the options */
@@ -47,7 +50,9 @@ struct input_options {
 /* clang-format off */
 #define INPUT_OPTIONS(input) \
 	{ 'i', "input", "FILE", take_text, &(input)->path, "the recording (default perf.data); - is standard input" }, \
-	{ 0, "search", "DIR", take_search_path, &(input)->search, "also look here for dumps and maps; may be repeated" }, \
+	SEARCH_OPTIONS(input)
+#define SEARCH_OPTIONS(input) \
+	{ 0, "search", "DIR", take_search_path, &(input)->search, "also look here for dumps, maps and native files; may be repeated" }, \
 	{ 'f', "force", NULL, take_flag, &(input)->force, "read dumps and maps that another user owns" }, \
 	{ 'v', "verbose", NULL, take_flag, &be_verbose, "name every file that is read" }
 /* clang-format on */

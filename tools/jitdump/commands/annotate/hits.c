@@ -104,7 +104,7 @@ static void group_hits(struct hits *hits)
 
 bool collect_hits(const struct query *query, struct hits *hits)
 {
-	struct event_choice event;
+	struct selected selected;
 
 	*hits = (struct hits){
 		.in_blobs = { .key_size = offsetof(struct hit, weight),
@@ -112,10 +112,10 @@ bool collect_hits(const struct query *query, struct hits *hits)
 		.in_files = JD_SET(struct jd_site, struct jd_site),
 	};
 
-	bool good =
-		run_query(query, &hits->machine, &(struct sink){ NULL, add_sample, hits }, &event);
+	bool good = run_query(query, &hits->machine,
+			      &(struct sink){ .sample = add_sample, .context = hits }, &selected);
 
-	event_choice_deinit(&event);
+	event_choice_deinit(&selected.event);
 	group_hits(hits);
 	return good;
 }

@@ -22,6 +22,7 @@ static const char introduction[] =
 	"  svg     .svg     a flame graph for any browser, coloured by tier\n";
 static const char examples[] =
 	"  jitdump export -o profile.json\n"
+	"  jitdump export --guest -o flame.svg\n"
 	"  jitdump export -o cpu.pb.gz && pprof -top -tagfocus tier=Baseline cpu.pb.gz\n"
 	"  jitdump export -p node --format folded | flamegraph.pl >node.svg\n";
 
@@ -86,6 +87,8 @@ static bool export_profile(const struct export_options *options)
 
 	bool good = collect_profile(&options->query, details, &profile);
 
+	if (good && options->query.guest)
+		keep_guest(&profile);
 	if (good)
 		must(format->write(&profile, file.stream) == 0);
 	good = staged_close(&file) && good && staged_publish(&file);
@@ -104,7 +107,7 @@ int export_command(int argc, char **argv)
 {
 	struct export_options options = { .query.input.path = DEFAULT_RECORDING, .output = "-" };
 	const struct option_row *rows =
-		OPTIONS(QUERY_OPTIONS(&options.query),
+		OPTIONS(PROFILE_OPTIONS(&options.query), QUERY_OPTIONS(&options.query),
 			{ 'o', "output", "FILE", take_text, &options.output,
 			  "the result (default -, standard output)" },
 			{ 0, "format", "NAME", take_format, &options.format,

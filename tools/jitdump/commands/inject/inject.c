@@ -114,7 +114,7 @@ static bool write_output(struct injection *injection)
 {
 	const struct inject_options *options = injection->options;
 	struct image_set *image_set = &injection->image_set;
-	struct sink sink = { copy_event, copy_sample, injection };
+	struct sink sink = { copy_event, copy_sample, .context = injection };
 
 	if (!writer_open(&injection->writer, &injection->machine.recording, options->output))
 		return false;

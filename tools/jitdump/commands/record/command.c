@@ -2,38 +2,16 @@
 #include "commands/inject/inject.h"
 #include "commands/record/dump_folder.h"
 #include "commands/record/options.h"
+#include "commands/record/perf_arguments.h"
 #include "commands/record/session.h"
 #include "commands/record/switches.h"
+#include "commands/report/report.h"
 #include "readers/perfdata/injected.h"
 #include "replay/catalog.h"
 #include "support/messages.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The user's options follow ours, and so win. */
-static void add_perf_arguments(struct launch *launch, char *perf,
-			       const struct record_options *options, pid_t command)
-{
-	/* Without -o, perf writes to stdout if that is a pipe. BPF events cost a second at exit. */
-	LAUNCH_ADD(launch, perf, "record", "-g", "--no-bpf-event", "-o", DEFAULT_RECORDING);
-	if (!options->names_clock)
-		LAUNCH_ADD(launch, "-k", "mono");
-	if (options->runtime && options->runtime->call_graph && !options->names_call_graph) {
-		*PUSH(launch->arguments) =
-			xasprintf("--call-graph=%s", options->runtime->call_graph);
-		notice("%s: recording with --call-graph %s", options->runtime->name,
-		       options->runtime->call_graph);
-	}
-	/* Some kernels refuse -g to an ordinary user unless it leaves out their part of the stack.
-	 */
-	if (!may_sample_kernel(perf))
-		LAUNCH_ADD(launch, "--user-callchains");
-	if (!options->names_processes && !options->names_machine)
-		*PUSH(launch->arguments) = xasprintf("--pid=%d", command);
-	for (int i = 0; i < options->perf_option_count; i++)
-		LAUNCH_ADD(launch, options->perf_options[i]);
-}
 
 /* False if perf never began to record, and so the command never ran. */
 static bool run_under_perf(struct session *session, char *perf_path,
@@ -44,8 +22,7 @@ static bool run_under_perf(struct session *session, char *perf_path,
 	if (options->command) {
 		launch_add(&command, options->command);
 		enable_dumps(&command, dumps->path);
-		if (options->runtime)
-			switch_on(options->runtime, &command, dumps->path);
+		switch_on(&options->runtimes, &command, dumps->path);
 	}
 	session_init(session);
 	if (options->command)
@@ -66,11 +43,14 @@ static bool run_under_perf(struct session *session, char *perf_path,
 	return started;
 }
 
-static void suggest_report(const char *path)
+static void suggest_report(const char *recording, const char *injected)
 {
-	char *word = shell_word(path);
+	char *word = shell_word(recording), *injected_word = shell_word(injected);
+	bool is_default = !strcmp(recording, DEFAULT_RECORDING);
 
-	notice("next: perf report -i %s", word);
+	notice("next: jitdump report%s%s, or perf report -i %s", is_default ? "" : " -i ",
+	       is_default ? "" : word, injected_word);
+	free(injected_word);
 	free(word);
 }
 
@@ -86,34 +66,41 @@ static void keep_catalog(const char *output, const struct dump_folder *dumps)
 	free(kept);
 }
 
-static bool inject_recording(const char *recording, const struct dump_folder *dumps)
+/* A recording of the whole machine names the dumps of processes that are not ours. */
+static bool leaves_stray_files(const struct record_options *options, const struct runtime *runtime)
 {
-	char *output = injected_path(recording);
-	bool injected =
-		inject(&(struct inject_options){ .input.path = recording, .output = output });
+	const struct stray_files *files = runtime->stray_files;
+	bool may_leave = files && !options->names_machine &&
+			 (has_runtime(&options->runtimes, runtime) ||
+			  (options->runtimes.may_start_others && !files->dump_pattern));
 
-	if (injected) {
+	for (char **argument = options->command; may_leave && files->unless_option && *argument;
+	     argument++)
+		may_leave =
+			strncmp(*argument, files->unless_option, strlen(files->unless_option)) != 0;
+	return may_leave;
+}
+
+static bool present_recording(const struct record_options *options, const struct dump_folder *dumps)
+{
+	char *output = injected_path(options->recording);
+	bool injected = inject(
+		&(struct inject_options){ .input.path = options->recording, .output = output });
+
+	if (injected)
 		keep_catalog(output, dumps);
-		suggest_report(output);
+	for (size_t i = 0; runtimes[i]; i++) {
+		if (leaves_stray_files(options, runtimes[i]))
+			gather_stray_files(runtimes[i], dumps,
+					   injected ? output : options->recording);
+	}
+	tell_of_earlier_runs(dumps, options->recording);
+	if (injected) {
+		print_top_five(output);
+		suggest_report(options->recording, output);
 	}
 	free(output);
 	return injected;
-}
-
-/* A recording of the whole machine names the dumps of processes that are not ours. */
-static bool leaves_stray_files(const struct record_options *options)
-{
-	const char *option = options->runtime && options->runtime->stray_files
-				     ? options->runtime->stray_files->unless_option
-				     : NULL;
-
-	if (!option || options->names_machine)
-		return false;
-	for (char **argument = options->command; *argument; argument++) {
-		if (strncmp(*argument, option, strlen(option)) == 0)
-			return false;
-	}
-	return true;
 }
 
 static bool is_new(const char *path, const struct stat *before)
@@ -143,7 +130,7 @@ static int record(char *perf, const struct record_options *options, struct dump_
 		explain_refusal();
 		return EXIT_FAILURE;
 	}
-	if (started && session.command.signal)
+	if (started && options->command && session.command.signal)
 		notice("%s died of a signal: %s", options->command[0],
 		       strsignal(session.command.signal));
 	if (!started || !is_new(options->recording, &before)) {
@@ -151,10 +138,7 @@ static int record(char *perf, const struct record_options *options, struct dump_
 		     !started && options->command ? "; the command was not run" : "");
 		return started && session.command.status ? session.command.status : EXIT_FAILURE;
 	}
-	succeeded &= inject_recording(options->recording, dumps);
-	if (leaves_stray_files(options))
-		gather_stray_files(options->runtime, dumps, options->recording);
-	tell_of_earlier_runs(dumps, options->recording);
+	succeeded &= present_recording(options, dumps);
 	if (session.command.status)
 		return session.command.status;
 	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -170,10 +154,26 @@ static int check_runnable(const char *name)
 	return status;
 }
 
+static int find_perf_and_record(const struct record_options *options)
+{
+	char *perf = find_program("perf");
+	struct dump_folder dumps;
+	int status = EXIT_FAILURE;
+
+	if (!perf) {
+		fail("perf is not on PATH: install linux-perf (Debian), "
+		     "linux-tools-$(uname -r) (Ubuntu) or perf (Fedora, Arch)");
+	} else if (dump_folder_init(&dumps, options->recording)) {
+		status = record(perf, options, &dumps);
+		dump_folder_deinit(&dumps);
+	}
+	free(perf);
+	return status;
+}
+
 int record_command(int argc, char **argv)
 {
 	struct record_options options;
-	struct dump_folder dumps;
 	int status = parse_record_options(argc, argv, &options);
 
 	if (options.wants_help) {
@@ -182,19 +182,8 @@ int record_command(int argc, char **argv)
 	}
 	if (!status && options.command)
 		status = check_runnable(options.command[0]);
-	if (status)
-		return status;
-
-	char *perf = find_program("perf");
-
-	status = EXIT_FAILURE;
-	if (!perf) {
-		fail("perf is not on PATH: install linux-perf (Debian), "
-		     "linux-tools-$(uname -r) (Ubuntu) or perf (Fedora, Arch)");
-	} else if (dump_folder_init(&dumps, options.recording)) {
-		status = record(perf, &options, &dumps);
-		dump_folder_deinit(&dumps);
-	}
-	free(perf);
+	if (!status)
+		status = find_perf_and_record(&options);
+	found_runtimes_deinit(&options.runtimes);
 	return status;
 }

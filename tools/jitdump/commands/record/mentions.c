@@ -2,11 +2,7 @@
 #include "commands/record/switches.h"
 
 #include <ctype.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define MAX_SCRIPT_SIZE (256 * 1024)
 
 /* As a whole word, or as the start of a longer option such as --cpu-prof-dir. */
 static bool holds(const char *text, const char *word)
@@ -21,17 +17,11 @@ static bool holds(const char *text, const char *word)
 
 static bool file_holds(const char *path, const char *word)
 {
-	static char text[MAX_SCRIPT_SIZE + 1];
-	struct stat status;
-	bool is_small = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-			status.st_size <= MAX_SCRIPT_SIZE;
-	FILE *file = is_small ? fopen(path, "re") : NULL;
+	char *text = read_script(path);
+	bool found = text && holds(text, word);
 
-	if (!file)
-		return false;
-	text[fread(text, 1, MAX_SCRIPT_SIZE, file)] = '\0';
-	fclose(file);
-	return holds(text, word);
+	free(text);
+	return found;
 }
 
 static bool is_shell_script(const char *path)
@@ -53,6 +43,7 @@ static bool mentions(const struct launch *command, const char *word)
 {
 	static const char *const project_files[] = { "package.json", ".mvn/jvm.config",
 						     "gradle.properties" };
+	const struct runtime *runtime = find_runtime(command->arguments.items[0]);
 	char *program = find_program(command->arguments.items[0]);
 	bool is_option = word[0] == '-' || isupper((uint8_t)word[0]);
 	bool found = is_option && program && argument_mentions(program, word);
@@ -64,7 +55,8 @@ static bool mentions(const struct launch *command, const char *word)
 	for (char **variable = environ; is_option && *variable; variable++)
 		found = found || holds(*variable, word);
 	for (size_t i = 0;
-	     is_option && !find_runtime(command->arguments.items[0]) && i < JD_COUNT(project_files);
+	     is_option && !(runtime && is_runtime_program(runtime, command->arguments.items[0])) &&
+	     i < JD_COUNT(project_files);
 	     i++)
 		found = found || file_holds(project_files[i], word);
 	return found;

@@ -4,28 +4,31 @@
 #include "support/options.h"
 
 const char record_help[] =
-	"Usage: jitdump record [--runtime NAME] [perf record options] -- COMMAND [ARGUMENT]...\n"
-	"       jitdump record [perf record options] -p PID [-- COMMAND]\n"
+	"Usage: jitdump record [--wall] [--runtime NAME] [perf record options] -- COMMAND [ARGUMENT]...\n"
+	"       jitdump record [--wall] [perf record options] -p PID [-- COMMAND]\n"
 	"\n"
-	"Profiles COMMAND with `perf record -k mono -g` and your options on top, then names\n"
-	"its JIT code as `jitdump inject` does. The exit status is COMMAND's own.\n"
-	"Ctrl-C and SIGTERM reach COMMAND, and still give a result.\n"
+	"Profiles COMMAND with perf, names its JIT code, and prints the top five functions.\n"
+	"The exit status is COMMAND's own. Ctrl-C and SIGTERM reach it, and still give a result.\n"
+	"\n"
+	"      --wall           also record the time that threads spend blocked\n"
+	"      --runtime NAME   set the switches of just this runtime: node, deno, bun, java,\n"
+	"                       python, ruby, php, dotnet, erlang, luajit, jsc, llvm or none\n"
 	"\n"
 	"Files (-o NAME.data renames them all):\n"
 	"  perf.data          the recording\n"
-	"  perf.jit.data      the result, for perf report, perf script and perf annotate\n"
+	"  perf.jit.data      the same with its JIT code named, for stock perf report too\n"
 	"  perf.data.dumps/   the dumps of each run, which stay until you delete them\n"
 	"\n"
-	"COMMAND gets JITDUMP with your own words, plus `dump` and, unless you give one, `dir=`.\n"
-	"A runtime that is known by COMMAND's name also gets the switches that make it write a\n"
-	"dump. They are printed, and your own settings win. A wrapper needs --runtime NAME:\n"
-	"node, java, luajit, erlang, python, php, jsc, dotnet, ruby or llvm. `none` sets nothing.\n"
+	"A runtime that COMMAND names, in its arguments or its scripts, gets the switches that make\n"
+	"it describe its code. They are printed, and your own settings win. Any other runtime that\n"
+	"COMMAND may start gets those that are harmless. A JIT that links libjitdump gets JITDUMP\n"
+	"with your own words, plus `dump` and, unless you give one, `dir=`.\n"
 	"A process that is running already must be writing a dump or a perf map by itself.\n"
 	"\n"
 	"Examples:\n"
-	"  jitdump record -- minijit hot.mj\n"
-	"  jitdump record -F 999 -o app.data -- node app.js\n"
-	"  jitdump record --runtime java -- mvn test\n"
+	"  jitdump record -- node app.js\n"
+	"  jitdump record -F 4000 -o app.data -- mvn test\n"
+	"  jitdump record --wall -- python server.py\n"
 	"  JITDUMP=fast jitdump record -z -- ./my-jit\n"
 	"  jitdump record -p 1234                until Ctrl-C, or until the process ends\n"
 	"  jitdump record -p 1234 -- sleep 10    for ten seconds\n"
@@ -35,7 +38,7 @@ const char record_help[] =
 #define LETTERS_WITH_VALUE "cCDeFGjkmoprtu"
 #define LETTERS_WITH_OPTIONAL_VALUE "ISz"
 
-enum { SEVERAL_FILES = -1, RUNTIME = -2, CALL_GRAPH = -3 };
+enum { SEVERAL_FILES = -1, RUNTIME = -2, CALL_GRAPH = -3, WALL = -4 };
 
 /* Those that matter to us. An exact name comes before any longer one that starts with it. */
 static const struct long_option {
@@ -59,12 +62,18 @@ static const struct long_option {
 	{ "off-cpu", false, 0 },
 	{ "running-time", false, 0 },
 	{ "runtime", true, RUNTIME },
+	{ "wall", false, WALL },
+	{ "event", true, 'e' },
+	{ "freq", true, 'F' },
+	{ "count", true, 'c' },
+	{ "mmap-pages", true, 'm' },
+	{ "compression-level", false, 'z' },
 };
 
 /* The others that have a value, which could be taken for the command. */
 static const char others_with_value[] =
-	" switch-max-files affinity branch-filter cgroup clang-opt clang-path control count delay"
-	" event filter freq max-size mmap-flush mmap-pages num-thread-synthesize off-cpu-thresh"
+	" switch-max-files affinity branch-filter cgroup clang-opt clang-path control delay"
+	" filter max-size mmap-flush num-thread-synthesize off-cpu-thresh"
 	" proc-map-timeout realtime setup-filter synth vmlinux";
 
 struct parser {
@@ -86,7 +95,13 @@ static int apply(struct parser *parser, int letter, const char *value)
 				   parser->word);
 	if (letter == RUNTIME)
 		parser->runtime = value;
-	parser->is_ours = letter == RUNTIME;
+	parser->is_ours = letter == RUNTIME || letter == WALL;
+	options->wall |= letter == WALL;
+	options->names_rate |= letter == 'F' || letter == 'c';
+	options->names_event |= letter == 'e';
+	options->names_other_event |= letter == 'e' && value && !strstr(value, "-clock");
+	options->names_buffer |= letter == 'm';
+	options->names_compression |= letter == 'z';
 	if (letter == 'o' && value)
 		options->recording = value;
 	options->names_processes |= letter == 'p' || letter == 't';
@@ -130,7 +145,7 @@ static int parse_letters(struct parser *parser)
 {
 	for (const char *letter = parser->word + 1; *letter; letter++) {
 		if (strchr(LETTERS_WITH_OPTIONAL_VALUE, *letter))
-			break;
+			return apply(parser, *letter, NULL);
 		if (strchr(LETTERS_WITH_VALUE, *letter))
 			return letter[1] ? apply(parser, *letter, letter + 1)
 					 : apply_with_next_word(parser, *letter);
@@ -158,18 +173,19 @@ static int choose_runtime(struct record_options *options, const char *name)
 {
 	bool profiles_command = options->command && !options->names_processes;
 
-	if (!name) {
-		options->runtime = profiles_command ? find_runtime(options->command[0]) : NULL;
+	if (!name && profiles_command)
+		detect_runtimes(options->command, &options->runtimes);
+	if (!name || strcmp(name, "none") == 0)
 		return 0;
-	}
-	if (strcmp(name, "none") == 0)
-		return 0;
-	options->runtime = find_runtime(name);
-	if (!options->runtime)
+
+	const struct runtime *runtime = find_runtime(name);
+
+	if (!runtime)
 		return usage_error("record", "--runtime does not know '%s'", name);
 	if (!profiles_command)
 		return usage_error("record", "--runtime cannot change a running process: %s",
-				   options->runtime->advice);
+				   runtime->advice);
+	add_runtime(&options->runtimes, runtime, options->command[0]);
 	return 0;
 }
 
@@ -193,6 +209,10 @@ int parse_record_options(int argc, char **argv, struct record_options *options)
 	if (!options->recording[0] || strcmp(options->recording, "-") == 0)
 		return usage_error("record", "-o needs a file's name; for a pipe, use: "
 					     "perf record -k mono -o - ... | jitdump inject -i -");
+	if (options->wall && options->names_other_event)
+		return usage_error(
+			"record",
+			"--wall adds waits to time on the CPU, so its event must be cpu-clock or task-clock");
 	return choose_runtime(options, parser.runtime);
 }
 

@@ -3,6 +3,7 @@
 
 #include "support/messages.h"
 
+#include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -32,6 +33,16 @@ static bool can_open_event(bool with_kernel)
 bool may_sample_kernel(const char *perf)
 {
 	return can_open_event(true) || getxattr(perf, "security.capability", NULL, 0) > 0;
+}
+
+/* In a user namespace the capability is there, and has no effect. */
+bool may_lock_any_memory(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct capabilities[_LINUX_CAPABILITY_U32S_3];
+
+	return syscall(SYS_capget, &header, capabilities) == 0 &&
+	       (capabilities[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)) && can_open_event(true);
 }
 
 static bool read_paranoid_level(long *level)

@@ -49,6 +49,9 @@ void session_finish(struct session *session);
 /* perf is the program's path: it may have capabilities that we lack. */
 bool may_sample_kernel(const char *perf);
 
+/* Whether RLIMIT_MEMLOCK leaves perf's buffers alone. Root in a container often lacks this. */
+bool may_lock_any_memory(void);
+
 /* After perf has failed. If no profiling at all is allowed, says why and what to set. */
 void explain_refusal(void);
 

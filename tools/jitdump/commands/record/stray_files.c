@@ -17,6 +17,9 @@
 
 static bool is_dump_of(const struct runtime *runtime, const char *path)
 {
+	if (runtime->stray_files->dump_pattern)
+		return !fnmatch(runtime->stray_files->dump_pattern, basename(path), 0);
+
 	struct jd_dump_header header;
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 
@@ -25,8 +28,10 @@ static bool is_dump_of(const struct runtime *runtime, const char *path)
 
 	bool is_whole = read(fd, &header, sizeof(header)) == sizeof(header);
 
+	const struct runtime *writer = is_whole ? runtime_that_wrote(&header, NULL) : NULL;
+
 	close(fd);
-	return is_whole && runtime_that_wrote(&header, NULL) == runtime;
+	return writer && writer->stray_files == runtime->stray_files;
 }
 
 static bool is_unwanted_log(const char *path, const char *const *starts)
@@ -106,7 +111,8 @@ void gather_stray_files(const struct runtime *runtime, const struct dump_folder 
 			if (!is_dump_of(runtime, mapped->path))
 				continue;
 			move_file(mapped->path, folder, mapped->pid);
-			gather_logs(runtime->stray_files, folder, mapped);
+			if (runtime->stray_files->log_pattern)
+				gather_logs(runtime->stray_files, folder, mapped);
 		}
 	}
 	prescan_deinit(&prescan);

@@ -11,6 +11,7 @@ struct setup {
 	const struct runtime *runtime;
 	struct launch *command;
 	const char *folder;
+	bool is_guess; /* nothing says that the runtime will run */
 	char *adapter; /* NULL if there is none */
 	char *program; /* the runtime itself, for probes; NULL if only a wrapper knows where */
 };
@@ -89,6 +90,9 @@ static bool applies(const struct setup *setup, const struct runtime_switch *row)
 	bool is_writable = access(".", W_OK) == 0;
 	const char *conflict = first_mentioned(setup->command, row->unless);
 
+	if (setup->is_guess &&
+	    (!row->is_harmless || first_mentioned(setup->command, row->harmful_with)))
+		return false;
 	if (row->when == (setup->adapter ? WITHOUT_ADAPTER : WITH_ADAPTER) ||
 	    (row->when == IN_READ_ONLY_FOLDER && is_writable) ||
 	    (row->only_with && !first_mentioned(setup->command, row->only_with)))
@@ -141,7 +145,7 @@ static void prepend(struct launch *command, const struct runtime_switch *row, co
 	else if (row->route == ROUTE_LUA && own[0] == '@')
 		value = xasprintf("%s dofile[=[%s]=]", text, own + 1);
 	else
-		value = xasprintf("%s %s", text, own);
+		value = xasprintf("%s%c%s", text, row->route == ROUTE_COMMAS ? ',' : ' ', own);
 	launch_set(command, row->variable, value);
 	free(value);
 }
@@ -179,6 +183,7 @@ static void apply(const struct setup *setup, const struct runtime_switch *row, c
 	switch (row->route) {
 	case ROUTE_VARIABLE:
 	case ROUTE_OPTIONS:
+	case ROUTE_COMMAS:
 	case ROUTE_LUA:
 		prepend(setup->command, row, text);
 		break;
@@ -202,18 +207,24 @@ char *fill_in(const char *text, const char *path)
 	return gap ? xasprintf("%.*s%s%s", (int)(gap - text), text, path, gap + 2) : xstrdup(text);
 }
 
-void switch_on(const struct runtime *runtime, struct launch *command, const char *dump_folder)
+/* Returns whether it set anything. */
+static bool switch_one_on(struct found_runtime found, bool is_guess, struct launch *command,
+			  const char *dump_folder)
 {
+	const struct runtime *runtime = found.runtime;
 	struct setup setup = {
 		.runtime = runtime,
 		.command = command,
 		.folder = dump_folder,
+		.is_guess = is_guess,
 		.adapter = runtime->adapter ? find_adapter(runtime, command) : NULL,
-		.program = find_runtime_program(runtime, command->arguments.items[0]),
+		.program = find_runtime_program(runtime, found.command),
 	};
 	size_t first_new = command->variables.count;
 
-	for (const struct runtime_switch *row = runtime->switches; row->text; row++) {
+	if (!runtime->switches)
+		notice("%s: to name its JIT code, %s", runtime->name, runtime->advice);
+	for (const struct runtime_switch *row = runtime->switches; row && row->text; row++) {
 		char *text = fill_in(row->text, setup.adapter ? setup.adapter : dump_folder);
 
 		if (applies(&setup, row) && passes_probe(&setup, row, text))
@@ -224,6 +235,28 @@ void switch_on(const struct runtime *runtime, struct launch *command, const char
 		notice("%s: set %s", runtime->name, command->variables.items[i]);
 	free(setup.program);
 	free(setup.adapter);
+	return command->variables.count > first_new;
+}
+
+void switch_on(const struct found_runtimes *found, struct launch *command, const char *dump_folder)
+{
+	struct jd_buffer names = { 0 };
+
+	FOR_EACH(known, found->list)
+		switch_one_on(*known, false, command, dump_folder);
+	be_silent = true;
+	for (size_t i = 0; found->may_start_others && runtimes[i]; i++) {
+		struct found_runtime guess = { runtimes[i], command->arguments.items[0] };
+
+		if (!has_runtime(found, runtimes[i]) &&
+		    switch_one_on(guess, true, command, dump_folder))
+			jd_put_format(&names, "%s%s", names.size ? ", " : "", runtimes[i]->name);
+	}
+	be_silent = false;
+	if (names.size)
+		notice("in case %s starts one, the harmless switches of %s are on; --runtime none leaves them off",
+		       lbasename(command->arguments.items[0]), string_of(&names));
+	jd_buffer_deinit(&names);
 }
 
 /* The library's own parser says so: a later word may cancel a `dir=`. */

@@ -7,7 +7,7 @@
 struct json {
 	struct printer printer;
 	const struct jd_profile *profile;
-	uint32_t call_count;
+	uint32_t call_count, first_depth;
 	ARRAY(uint32_t) callers; /* the ids of those above the call in hand */
 };
 
@@ -56,6 +56,17 @@ static void print_subject(struct json *json, enum jd_grouping grouping,
 		print_function(json,
 			       (struct jd_function_key){ function->key.name, key->file, key->line,
 							 0, function->key.module });
+		print_if_known(json, "column", key->column);
+	} else if (grouping == JD_BY_MODULE) {
+		print_text(&json->printer, "name", name_of_row(json->profile, grouping, key));
+		print_string(json, "module", key->file);
+	} else if (grouping >= JD_BY_THREAD) {
+		struct jd_thread_key thread = jd_profile_thread(json->profile, key->thread)->key;
+
+		if (grouping == JD_BY_THREAD)
+			print_number(&json->printer, "tid", thread.tid);
+		print_number(&json->printer, "pid", thread.pid);
+		print_text(&json->printer, "name", name_of_row(json->profile, grouping, key));
 	} else if (grouping == JD_BY_OPCODE) {
 		print_string(json, "op", key->opcode);
 	} else {
@@ -74,11 +85,14 @@ static void print_split(struct json *json, const struct jd_row *row)
 	end_list(&json->printer);
 }
 
-static void print_rows(struct json *json, enum jd_grouping grouping)
+static void print_json_rows(struct json *json, const struct report_view *view)
 {
+	enum jd_grouping grouping = view->grouping;
 	struct jd_totals totals;
 
 	must(!jd_totals_init(&totals, json->profile, grouping));
+	if (view->sorts_by_total)
+		jd_totals_sort_by_total(&totals, json->profile);
 	for (const struct jd_row *row = totals.rows; row && row < totals.rows + totals.count;
 	     row++) {
 		begin_row(&json->printer);
@@ -99,7 +113,7 @@ static bool print_call(void *context, const struct jd_call *call)
 	begin_row(&json->printer);
 	print_number(&json->printer, "id", ++json->call_count);
 	print_if_known(json, "parent", call->depth > 1 ? json->callers.items[call->depth - 2] : 0);
-	print_number(&json->printer, "depth", call->depth);
+	print_number(&json->printer, "depth", call->depth - 1 + json->first_depth);
 	print_function(json, key);
 	print_if_known(json, "column", key.column);
 	print_string(json, "tier", call->tier);
@@ -110,13 +124,41 @@ static bool print_call(void *context, const struct jd_call *call)
 	return !ferror(stdout);
 }
 
-void print_json_report(const struct jd_profile *profile, const struct report_view *view)
+static void print_activity(struct printer *printer, enum jd_role role, const char *tier,
+			   uint64_t weight)
 {
-	struct json json = { { .is_json = true }, .profile = profile };
+	begin_row(printer);
+	print_text(printer, "kind", activity_keys[role]);
+	print_text(printer, "tier", tier);
+	print_number(printer, "weight", weight);
+	end_item(printer);
+}
+
+static void print_activities(struct printer *printer, const struct activities *activities)
+{
+	begin_list(printer, "activities");
+	FOR_EACH(tier, activities->tiers)
+		print_activity(printer, JD_ROLE_GUEST, tier->tier, tier->weight);
+	for (enum jd_role role = 0; role < JD_ROLE_COUNT; role++) {
+		if (role != JD_ROLE_GUEST && activities->weights[role])
+			print_activity(printer, role, NULL, activities->weights[role]);
+	}
+	end_list(printer);
+}
+
+void print_json_report(const struct jd_profile *profile, const struct activities *activities,
+		       const struct report_view *view)
+{
+	struct json json = { { .is_json = true },
+			     .profile = profile,
+			     .first_depth = view->callee == JD_NONE };
 	struct printer *printer = &json.printer;
 
 	begin_row(printer);
-	print_text(printer, "by", view->is_tree ? "call" : grouping_names[view->grouping]);
+	print_text(printer, "by",
+		   view->callee != JD_NONE ? "caller"
+		   : view->is_tree         ? "call"
+					   : grouping_names[view->grouping]);
 	print_string(&json, "title", profile->title);
 	print_string(&json, "event", profile->event);
 	print_text(printer, "unit", profile->weight_is_time ? "nanoseconds" : "events");
@@ -125,12 +167,16 @@ void print_json_report(const struct jd_profile *profile, const struct report_vie
 	print_number(printer, "lost_samples", profile->lost_samples);
 	print_number(printer, "duration_ns",
 		     profile->lacks_times ? 0 : profile->end_time - profile->start_time);
-	print_number(printer, "threads", profile->threads.count);
+	print_number(printer, "threads", jd_count_threads(profile));
+	print_boolean(printer, "wall", profile->is_wall_time);
+	print_activities(printer, activities);
 	begin_list(printer, "rows");
-	if (view->is_tree)
+	if (view->callee != JD_NONE)
+		must(!jd_visit_callers(profile, view->callee, print_call, &json));
+	else if (view->is_tree)
 		must(!jd_visit_calls(profile, JD_CALLS_BY_WEIGHT, print_call, &json));
 	else
-		print_rows(&json, view->grouping);
+		print_json_rows(&json, view);
 	end_list(printer);
 	end_item(printer);
 	putchar('\n');

@@ -1,24 +1,45 @@
-/* The two forms of a report. Both go to standard output. */
-#ifndef REPORT_REPORT_H
-#define REPORT_REPORT_H
+/* The forms of a report. */
+#ifndef COMMANDS_REPORT_REPORT_H
+#define COMMANDS_REPORT_REPORT_H
 
 #include "analysis/profile/totals.h"
 #include "analysis/render/table.h"
+#include "replay/activities.h"
 
 struct report_view {
 	enum jd_grouping grouping;
 	bool is_tree;
-	uint64_t top;        /* the most rows to print; 0 is all */
-	double lowest_share; /* of a row's total, from 0 to 1 */
+	uint32_t callee; /* the tree is of this function's callers, unless it is JD_NONE */
+	bool sorts_by_total;
+	bool has_only_guest_rows; /* "[gc]" and the like are left out */
+	uint64_t top;             /* the most rows to print; 0 is all */
+	double lowest_share;      /* of a row's total, from 0 to 1 */
+	const char *hint;         /* how to see the other rows; NULL says nothing of them */
 	struct jd_terminal terminal;
+	FILE *out;
 };
 
 /* The words of --by. */
-extern const char *const grouping_names[JD_BY_OPCODE + 1];
+extern const char *const grouping_names[JD_BY_PROCESS + 1];
 
-void print_report(const struct jd_profile *profile, const struct report_view *view);
+void print_rows(const struct jd_profile *profile, const struct report_view *view);
 
-/* Every row, with whole names and paths. */
-void print_json_report(const struct jd_profile *profile, const struct report_view *view);
+/* A row's name with --by module, thread or process. */
+const char *name_of_row(const struct jd_profile *profile, enum jd_grouping grouping,
+			const struct jd_row_key *key);
+
+/* Every row, with whole names and paths, to standard output. */
+void print_json_report(const struct jd_profile *profile, const struct activities *activities,
+		       const struct report_view *view);
+
+void print_report(const struct jd_profile *profile, const struct activities *activities,
+		  const struct report_view *view);
+
+/* The guest's functions, and then all. It leaves only the guest's part of the profile. */
+void print_overview(struct jd_profile *profile, const struct activities *activities,
+		    const struct report_view *view);
+
+/* For `record`: where the time went and the top five, on standard error. */
+void print_top_five(const char *recording);
 
 #endif

@@ -1,9 +1,11 @@
 #include "commands/report/report.h"
 
+#include "analysis/profile/guest.h"
 #include "analysis/render/text.h"
 #include "support/memory.h"
 
 #define NO_OP "[no op]"
+#define NO_FILE "[JIT code with no file]"
 #define WIDE_TERMINAL 140
 
 struct page {
@@ -14,12 +16,14 @@ struct page {
 	struct jd_table table;
 };
 
-/* Those with self weight, which come first; for a row with none, those of its total. */
+/* Those whose share of its self weight is not rounded to 0%, which come first; for a row with none,
+ * those of its total. */
 static uint32_t tiers_to_show(const struct jd_row *row)
 {
 	uint32_t count = 0;
 
-	while (count < row->tier_count && (row->tiers[count].self.weight || !row->self.weight))
+	while (count < row->tier_count &&
+	       200 * (double)row->tiers[count].self.weight >= (double)row->self.weight)
 		count++;
 	return count;
 }
@@ -37,29 +41,39 @@ static void put_tier(struct jd_buffer *text, const struct jd_profile *profile,
 	jd_put_u8(text, '%');
 }
 
-static void print_tier_line(const struct jd_profile *profile, const struct jd_terminal *terminal)
+static bool has_totals(enum jd_grouping grouping)
 {
-	struct jd_buffer text = { 0 };
-	struct jd_totals tiers;
-
-	must(!jd_totals_init(&tiers, profile, JD_BY_TIER));
-
-	struct jd_row all = { .self.weight = profile->weight,
-			      .tiers = tiers.rows,
-			      .tier_count = tiers.count };
-
-	for (uint32_t i = 0, count = tiers_to_show(&all); i < count; i++) {
-		jd_put_text(&text, i ? ", " : "Tiers: ");
-		put_tier(&text, profile, &all, i, 1);
-	}
-	must(!jd_finish_paragraph(&text, terminal, stdout));
-	jd_totals_deinit(&tiers);
+	return grouping != JD_BY_OPCODE && grouping < JD_BY_THREAD;
 }
 
-static void add_columns(struct jd_table *table, enum jd_grouping grouping)
+const char *name_of_row(const struct jd_profile *profile, enum jd_grouping grouping,
+			const struct jd_row_key *key)
+{
+	if (grouping == JD_BY_MODULE)
+		return key->file ? jd_profile_string(profile, key->file) : NO_FILE;
+
+	const struct jd_profile_thread *thread = jd_profile_thread(profile, key->thread);
+
+	return jd_profile_string(profile, grouping == JD_BY_THREAD && thread->name
+						  ? thread->name
+						  : thread->process_name);
+}
+
+static void add_thread_columns(struct jd_table *table, const struct jd_profile *profile,
+			       enum jd_grouping grouping)
+{
+	jd_table_add_column(table, profile->weight_is_time ? "Time" : "Events", JD_COLUMN_NUMBER);
+	jd_table_add_column(table, "Pid", JD_COLUMN_NUMBER);
+	if (grouping == JD_BY_THREAD)
+		jd_table_add_column(table, "Tid", JD_COLUMN_NUMBER);
+	jd_table_add_column(table, grouping == JD_BY_THREAD ? "Thread" : "Process", JD_COLUMN_NAME);
+}
+
+static void add_columns(struct jd_table *table, const struct jd_profile *profile,
+			enum jd_grouping grouping)
 {
 	jd_table_add_column(table, "Self", JD_COLUMN_NUMBER);
-	if (grouping != JD_BY_OPCODE)
+	if (has_totals(grouping))
 		jd_table_add_column(table, "Total", JD_COLUMN_NUMBER);
 	jd_table_add_column(table, "Samples", JD_COLUMN_NUMBER);
 	if (grouping == JD_BY_FUNCTION) {
@@ -69,6 +83,10 @@ static void add_columns(struct jd_table *table, enum jd_grouping grouping)
 	} else if (grouping == JD_BY_LINE) {
 		jd_table_add_column(table, "Line", JD_COLUMN_PLACE);
 		jd_table_add_column(table, "Function", JD_COLUMN_NAME);
+	} else if (grouping == JD_BY_MODULE) {
+		jd_table_add_column(table, "Module", JD_COLUMN_PLACE);
+	} else if (grouping >= JD_BY_THREAD) {
+		add_thread_columns(table, profile, grouping);
 	} else {
 		jd_table_add_column(table, "Op", JD_COLUMN_NAME);
 	}
@@ -92,13 +110,33 @@ static void add_subject(struct page *page, const struct jd_row_key *key)
 	} else if (page->grouping == JD_BY_LINE) {
 		jd_put_place(&table->cells, page->short_paths, key->file, key->line,
 			     function->key.module);
+		if (key->column)
+			jd_put_format(&table->cells, ":%u", key->column);
 		jd_table_add_text(table, key->line ? "" : ":?", JD_PLAIN);
 		jd_table_add_text(table, name, JD_PLAIN);
+	} else if (page->grouping == JD_BY_MODULE) {
+		const char *path = key->file ? page->short_paths[key->file] : NULL;
+
+		jd_table_add_text(table, path ? path : name_of_row(profile, JD_BY_MODULE, key),
+				  JD_PLAIN);
 	} else {
 		jd_table_add_text(table,
 				  key->opcode ? jd_profile_string(profile, key->opcode) : NO_OP,
 				  JD_PLAIN);
 	}
+}
+
+static void add_thread(struct page *page, const struct jd_row *row)
+{
+	struct jd_thread_key key = jd_profile_thread(page->profile, row->key.thread)->key;
+	struct jd_table *table = &page->table;
+
+	jd_put_weight(&table->cells, page->profile, row->self.weight);
+	jd_table_end_cell(table, JD_PLAIN);
+	jd_table_add_number(table, key.pid);
+	if (page->grouping == JD_BY_THREAD)
+		jd_table_add_number(table, key.tid);
+	jd_table_add_text(table, name_of_row(page->profile, page->grouping, &row->key), JD_PLAIN);
 }
 
 static void add_split(struct page *page, const struct jd_row *row)
@@ -122,10 +160,13 @@ static void add_row(struct page *page, const struct jd_row *row)
 	struct jd_table *table = &page->table;
 
 	jd_table_add_share(table, row->self.weight, page->profile->weight);
-	if (page->grouping != JD_BY_OPCODE)
+	if (has_totals(page->grouping))
 		jd_table_add_share(table, row->total.weight, page->profile->weight);
 	jd_table_add_number(table, row->self.samples);
-	add_subject(page, &row->key);
+	if (page->grouping >= JD_BY_THREAD)
+		add_thread(page, row);
+	else
+		add_subject(page, &row->key);
 	add_split(page, row);
 }
 
@@ -137,48 +178,52 @@ static void print_remainder(const struct jd_profile *profile, const struct repor
 	jd_put_count(&text, rows, "more row");
 	jd_put_text(&text, ", with ");
 	jd_put_ratio(&text, 100 * (double)weight, profile->weight, 2);
-	jd_put_text(&text, view->lowest_share > 0 ? "%; --top 0 --min-share 0 shows all."
-						  : "%; --top 0 shows all.");
-	must(!jd_finish_paragraph(&text, &view->terminal, stdout));
+	jd_put_format(&text, "%%; %s shows all.", view->hint);
+	must(!jd_finish_paragraph(&text, &view->terminal, view->out));
 }
 
-static void print_rows(const struct jd_profile *profile, const struct report_view *view)
+/* For each function. */
+static bool *find_guest_functions(const struct jd_profile *profile)
+{
+	bool *is_guest = xcalloc(profile->functions.count + 1, sizeof(bool));
+
+	for (uint32_t id = 0; id < profile->frames.count; id++)
+		is_guest[jd_profile_frame(profile, id)->function] |=
+			jd_is_guest(jd_profile_frame(profile, id));
+	return is_guest;
+}
+
+void print_rows(const struct jd_profile *profile, const struct report_view *view)
 {
 	struct page page = { profile, view->grouping,
 			     view->terminal.width && view->terminal.width < WIDE_TERMINAL,
 			     .short_paths = jd_shorten_paths(profile) };
-	uint64_t shown = 0, other_weight = profile->weight;
+	bool *is_guest = find_guest_functions(profile);
+	uint64_t shown = 0, others = 0, other_weight = 0;
 	struct jd_totals totals;
 
 	must(page.short_paths);
 	must(!jd_totals_init(&totals, profile, view->grouping));
-	add_columns(&page.table, view->grouping);
-	for (uint32_t i = 0; i < totals.count && (!view->top || shown < view->top); i++) {
-		const struct jd_row *row = &totals.rows[i];
-
-		if (!jd_reaches_share(profile, row->total.weight, view->lowest_share))
+	if (view->sorts_by_total)
+		jd_totals_sort_by_total(&totals, profile);
+	add_columns(&page.table, profile, view->grouping);
+	for (const struct jd_row *row = totals.rows; row && row < totals.rows + totals.count;
+	     row++) {
+		if (view->has_only_guest_rows && !is_guest[row->key.function])
 			continue;
-		add_row(&page, row);
-		other_weight -= row->self.weight;
-		shown++;
+		if ((!view->top || shown < view->top) &&
+		    jd_reaches_share(profile, row->total.weight, view->lowest_share)) {
+			add_row(&page, row);
+			shown++;
+		} else {
+			others++;
+			other_weight += row->self.weight;
+		}
 	}
-	must(!jd_table_finish(&page.table, &view->terminal, stdout));
-	if (shown < totals.count)
-		print_remainder(profile, view, totals.count - shown, other_weight);
+	must(!jd_table_finish(&page.table, &view->terminal, view->out));
+	if (others && view->hint)
+		print_remainder(profile, view, others, other_weight);
 	jd_totals_deinit(&totals);
 	free(page.short_paths);
-}
-
-void print_report(const struct jd_profile *profile, const struct report_view *view)
-{
-	must(!jd_write_summary(profile, &view->terminal, stdout));
-	if (view->grouping != JD_BY_TIER)
-		print_tier_line(profile, &view->terminal);
-	putchar('\n');
-	if (view->is_tree)
-		must(!jd_write_call_tree(profile, &view->terminal, view->lowest_share, stdout));
-	else if (view->grouping == JD_BY_TIER)
-		must(!jd_write_tier_table(profile, &view->terminal, view->lowest_share, stdout));
-	else
-		print_rows(profile, view);
+	free(is_guest);
 }

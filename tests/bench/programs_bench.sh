@@ -1,0 +1,112 @@
+#!/usr/bin/env bash
+# Real programs, against each runtime's own profiler. Needs `scripts/deps all`.
+# shellcheck source=tests/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+export HOME=$scratch
+readonly typescript=$BUILD/deps/lib/node_modules/typescript runtimes=$BUILD/deps/runtimes/bin
+readonly tsc=("$typescript/lib/tsc.js" --noEmit --target esnext --lib 'esnext,dom' --skipLibCheck false
+	"$typescript/lib/typescript.d.ts")
+
+# A profile, to these functions, is lines of a self weight, a tab and a function.
+
+# guest_profile RECORDING KEY: KEY is jq's name for a row's function.
+guest_profile() {
+	jitdump report -i "$1" --guest --json 2>/dev/null |
+		jq -r ".rows[] | select(.file and .self_weight > 0) | [.self_weight, $2] | @tsv"
+}
+
+# A builtin has no script, and counts as its caller's, as with --guest. The collector has no caller.
+v8_profile() {
+	jq -r '([.nodes[] | . as $parent | .children[]? | { key: tostring, value: $parent }] | from_entries) as $parents |
+		(.samples | group_by(.) | map({ key: (.[0] | tostring), value: length }) | from_entries) as $hits |
+		.nodes[] | $hits[.id | tostring] as $count | select($count) |
+		until(. == null or .callFrame.url != ""; $parents[.id | tostring]) | select(.) | .callFrame |
+		[$count, "\(.url | sub(".*/"; "")):\(.lineNumber + 1)"] | @tsv' "$1"
+}
+
+py_spy_profile() {
+	sed -nE 's/^(.*;)?([^; ]+) \((.*\/)?([^/;]*)\) ([0-9]+)$/\5\t\2 \4/p' "$1"
+}
+
+# agreement A B: the sum over functions of the smaller of their two shares, in percent.
+agreement() {
+	awk -F '\t' '{ side = FNR != NR; weight[side, $2] += $1; sum[side] += $1; seen[$2] }
+		END {
+			for (name in seen) {
+				a = weight[0, name] / sum[0]
+				b = weight[1, name] / sum[1]
+				total += a < b ? a : b
+			}
+			print 100 * total
+		}' "$1" "$2"
+}
+
+# agreement_rows NAME PEER: every run of ours against every run of the peer, and those against each other.
+agreement_rows() {
+	local a b
+	for ((a = 0; a < RUNS; a++)); do
+		for ((b = 0; b < RUNS; b++)); do
+			sample "ours-$1" "$(agreement "ours-$1.$a" "peer-$1.$b")"
+			((a >= b)) || sample "peer-$1" "$(agreement "peer-$1.$a" "peer-$1.$b")"
+		done
+	done
+	table "percent agreement with $2: $1"
+	row 'its own reruns' "peer-$1"
+	row 'jitdump report --guest' "ours-$1" 'its reruns (target: at least 0.9)' "peer-$1"
+}
+
+typescript() {
+	local run
+	for ((run = 0; run < RUNS; run++)); do
+		measure_cost plain timeout 120 node "${tsc[@]}"
+		measure_cost cpu-prof timeout 120 node --cpu-prof --cpu-prof-name=v8.json "${tsc[@]}"
+		measure_cost record timeout 120 jitdump record -o "tsc$run.data" -- node "${tsc[@]}"
+		v8_profile v8.json >"peer-tsc.$run"
+		guest_profile "tsc$run.data" '"\(.file | sub(".*/"; "")):\(.line)"' >"ours-tsc.$run"
+	done
+	agreement_rows tsc 'node --cpu-prof'
+	table 'ms of CPU: tsc'
+	row node cpu-plain
+	row 'node --cpu-prof' cpu-cpu-prof node cpu-plain
+	row 'jitdump record' cpu-record 'node --cpu-prof' cpu-cpu-prof 1.1
+
+	for ((run = 0; run < RUNS; run++)); do
+		measure_cost diff jitdump diff "tsc$run.data" "tsc$(((run + 1) % RUNS)).data"
+		sample alarms "$(grep -c ' slower  ' log || true)"
+	done
+	sample second 1000
+	row 'jitdump diff of two runs' cpu-diff '1 s' second 1
+	echo "  functions marked slower in $RUNS such diffs: $(awk '{ n += $1 } END { print n }' samples/alarms)"
+}
+
+python() {
+	local run seconds program=("$runtimes/python" "$ROOT/tests/e2e/workloads/stdlib.py")
+	for ((run = 0; run < RUNS; run++)); do
+		# py-spy can fail as it reaps a program that has ended.
+		timeout 120 "$runtimes/py-spy" record -f raw --nolineno -o spy.txt -- "${program[@]}" >log 2>&1 || true
+		py_spy_profile spy.txt >"peer-stdlib.py.$run"
+		measure_cost python timeout 120 jitdump record -- "${program[@]}"
+		sample whole "$(sed -nE 's/^ +stacks +([0-9.]+)%.*/\1/p' log)"
+		guest_profile perf.data '"\(.function | sub(".*[.]"; "")) \(.file | sub(".*/"; ""))"' >"ours-stdlib.py.$run"
+		seconds=$(jitdump report --json 2>/dev/null | jq '.weight / 1e9')
+		sample size "$(awk -v seconds="$seconds" "BEGIN { print $(stat -c %s perf.data) / 1e6 / seconds }")"
+		jitdump report --json --by process 2>/dev/null | jq '.rows[].pid' |
+			xargs -I @ rm -f /tmp/jit-@.dump /tmp/perf-@.map
+	done
+	agreement_rows stdlib.py py-spy
+	sample size-limit 3
+	sample whole-target 98
+	table 'the recording of stdlib.py'
+	row 'MB for each second of CPU' size '3 MB' size-limit 1
+	row 'percent of stacks that are whole' whole '98 (target: at least 1)' whole-target
+}
+
+if [[ ! -x $runtimes/py-spy ]] || ! perf stat -e cpu-clock:u -o /dev/null true 2>/dev/null; then
+	# shellcheck disable=SC2016 # quoted for the reader
+	echo 'programs: SKIP: needs `scripts/deps all` and a perf that may record'
+	exit
+fi
+echo "programs: $RUNS runs, $(nproc) CPUs, node $(node --version)"
+typescript
+python

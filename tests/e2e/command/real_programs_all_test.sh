@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# What holds in every run of a real program. `make bench BENCH=programs` has the shares.
+# shellcheck source=tests/e2e/support/runtimes.sh
+. "$ROOT/tests/e2e/support/runtimes.sh"
+# shellcheck source=tests/e2e/support/views.sh
+. "$ROOT/tests/e2e/support/views.sh"
+
+readonly newer=$BUILD/deps/runtimes/bin typescript=$BUILD/deps/lib/node_modules/typescript/lib
+
+# profile ARGUMENTS: of `jitdump record`. Leaves its messages in recorded.
+profile() {
+	local pid
+	need_perf
+	need jq
+	assert_status 0 timeout 200 jitdump record "$@"
+	mv err recorded
+	for pid in $(jitdump report --by process --json 2>/dev/null | jq '.rows[].pid'); do
+		remove_at_exit "/tmp/perf-$pid.map"
+		remove_at_exit "/tmp/jit-$pid.dump"
+	done
+}
+
+assert_whole_stacks() {
+	assert_at_least "$(sed -nE 's/^ +stacks +([0-9.]+)%.*/\1/p' recorded)" "$1" 'whole stacks'
+}
+
+hottest_guest() {
+	jitdump report --guest --json | jq -r '[.rows[] | select(.function | startswith("[") | not)][0].function'
+}
+
+test_the_typescript_compiler() {
+	local run
+	need node
+	for run in old perf; do
+		profile -o "$run.data" -- node "$typescript/tsc.js" --noEmit --target esnext --lib esnext,dom \
+			--skipLibCheck false "$typescript/typescript.d.ts"
+	done
+	assert_whole_stacks 95
+	assert_self 5 '[compiler]' --guest
+	assert_self 0.5 '[gc]' --guest
+	assert_at_most "$(self_percent '[runtime]' --guest)" 15 'time with no guest caller'
+	jitdump report --guest --callers checkSourceFileWorker >callers
+	assert_match '%  checkSourceFile ' callers
+	assert_status 0 jitdump diff --fail-above 25 --guest --focus '^executeCommandLine$' old.data perf.data
+}
+
+test_python_by_its_shebang() {
+	need "$newer/python"
+	{ echo '#!/usr/bin/env python3' && cat "$ROOT/tests/e2e/workloads/stdlib.py"; } >program
+	chmod +x program
+	PATH=$newer:$PATH profile -- ./program
+	assert_whole_stacks 98
+	assert_equal "$(hottest_guest)" SequenceMatcher.find_longest_match
+	assert_equal "$(jitdump report --guest --json --callers find_longest_match | jq -r '.rows[1].function')" \
+		SequenceMatcher.get_matching_blocks
+}
+
+test_a_python_pool_counts_only_while_it_has_work() {
+	need "$newer/python"
+	echo 'import time, concurrent.futures as futures
+def task(): time.sleep(0.2)
+with futures.ThreadPoolExecutor(8) as pool:
+    list(pool.map(time.sleep, [0.01] * 8))
+    pool.submit(task)
+    time.sleep(1)' >pool.py
+	profile --wall -- "$newer/python" pool.py
+	jitdump report --json --guest >rows
+	assert_at_least "$(jq '.rows[] | select(.function == "task").total_weight / 1e9' rows)" 0.19 'the wait of the task'
+	assert_at_most "$(jq '.rows[] | select(.function == "_worker").total_weight / 1e9' rows)" 1 "the pool's time"
+}
+
+test_ruby_has_whole_stacks() {
+	need "$newer/ruby"
+	echo 'def hot(n); s = 0; i = 0; while i < n; s = (s * 31 + i) % 1000003; i += 1; end; s; end
+		3000.times { hot(20000) }' >hot.rb
+	profile -- "$newer/ruby" hot.rb
+	assert_whole_stacks 90
+	assert_equal "$(hottest_guest)" hot
+}
+
+test_deno_and_bun() {
+	local runtime
+	workload w.js
+	for runtime in deno bun; do
+		need "$newer/$runtime"
+		DENO_NO_UPDATE_CHECK=1 DO_NOT_TRACK=1 profile -- "$newer/$runtime" run w.js
+		assert_match '^(leafHot|mid|outer)' <(hottest_guest)
+		assert_equal "$(find . -maxdepth 1 -name 'jit-*' -o -name '*v8.log')" '' "files that $runtime left"
+	done
+}
+
+test_maven() {
+	need mvn
+	profile -- mvn --offline --version
+	assert_match '^jitdump: java: set JAVA_TOOL_OPTIONS' recorded
+	assert_match '"java\.lang\.String\.' <(jitdump report --json)
+}

@@ -1,0 +1,253 @@
+/* Walks a sample's stack dump. */
+#include "analysis/unwind/summariser.h"
+#include "analysis/unwind/walker.h"
+#include "replay/stack.h"
+#include "runtimes/roles.h"
+
+/* A builtin with no frame has pushed at most this many words over its return address. */
+#define MOST_PUSHED_WORDS 3
+
+struct recorded_walk {
+	struct jd_walker walker;
+	struct machine *machine;
+	struct process *process;
+	uint64_t time;
+	struct frame frame; /* the one whose code was found last */
+	struct jd_site site;
+	struct jd_rule_set own_rules;
+};
+
+static const struct jd_unwind_table *table_of_blob(struct machine *machine, const struct blob *blob)
+{
+	const struct jd_code *code = blob->code;
+
+	if (!code->has_unwind && !blob->eh_frame.size)
+		return NULL;
+	while (machine->blob_tables.count <= blob->id)
+		*PUSH(machine->blob_tables) = NULL;
+
+	struct jd_unwind_table **table = &machine->blob_tables.items[blob->id];
+
+	if (!*table && code->has_unwind)
+		*table = jd_summarise_program(machine->arch, &code->unwind, code->size, NULL);
+	else if (!*table)
+		*table =
+			jd_summarise_unwind_record(machine->arch, blob->eh_frame, code->size, NULL);
+	must(*table);
+	return *table;
+}
+
+/* Its frame is largest in its body. */
+static const struct jd_rule_set *rules_in_body(struct jd_native_file *file, const char *function)
+{
+	const struct jd_unwind_table *table = jd_native_unwind_table(file);
+	const struct jd_rule_set *best = NULL;
+	uint64_t start, size;
+
+	if (!table || !jd_object_find_function(file->object, function, &start, &size))
+		return NULL;
+	for (uint64_t offset = 0; offset < size; offset += size / 64 + 1) {
+		const struct jd_rule_set *rules = jd_unwind_find(table, 0, start + offset);
+
+		if (rules && rules->cfa.kind == JD_RULE_VALUE &&
+		    (!best || rules->cfa.offset > best->cfa.offset))
+			best = rules;
+	}
+	return best;
+}
+
+static const struct jd_rule_set *rules_of_host(struct recorded_walk *walk)
+{
+	struct object *object = walk->process->runtime_file;
+
+	if (object->sought_host)
+		return object->host_rules;
+	if (!object->is_opened)
+		open_object(walk->machine, object);
+	object->sought_host = true;
+	if (object->file)
+		object->host_rules = rules_in_body(object->file, object->runtime->host_function);
+	return object->host_rules;
+}
+
+/* 0 outside the dump. */
+static uint64_t stack_word(const struct recorded_walk *walk, uint64_t address)
+{
+	const struct jd_memory *memory = walk->walker.unwinder.memory;
+	struct jd_cursor stack = jd_cursor_over((struct jd_span){ memory->bytes, memory->size });
+
+	jd_skip(&stack, address - memory->start);
+	return jd_get_u64(&stack);
+}
+
+static bool is_in_guest_code(const struct recorded_walk *walk)
+{
+	const struct blob *blob = walk->frame.location.blob;
+
+	return blob &&
+	       role_of_jit_code(walk->process->runtime, &blob->code->function) == JD_ROLE_GUEST;
+}
+
+/* A builtin or a stub with no frame has its return address near the top of the stack, below limit.
+ */
+static const struct jd_rule_set *rules_without_frame(struct recorded_walk *walk, uint64_t limit)
+{
+	const uint64_t word = sizeof(uint64_t), *registers = walk->walker.unwinder.values;
+
+	if (walk->machine->arch->has_link_register || is_in_guest_code(walk))
+		return NULL;
+	for (uint64_t pushed = 0;
+	     pushed <= MOST_PUSHED_WORDS * word && registers[JD_BASE_SP] + pushed < limit;
+	     pushed += word) {
+		struct location caller;
+
+		machine_locate(walk->machine, walk->process,
+			       stack_word(walk, registers[JD_BASE_SP] + pushed) - 1, walk->time,
+			       &caller);
+		if (!caller.blob)
+			continue;
+		walk->own_rules = (struct jd_rule_set){
+			.cfa = { JD_RULE_VALUE, JD_BASE_SP, 0, (int32_t)(pushed + word) },
+			.ra = { JD_RULE_SAVED, JD_BASE_CFA, 0, -(int32_t)word },
+			.sp = { JD_RULE_VALUE, JD_BASE_CFA, 0, 0 },
+			.fp = { JD_RULE_VALUE, JD_BASE_FP, 0, 0 },
+		};
+		return &walk->own_rules;
+	}
+	return NULL;
+}
+
+/* What we know of the runtime, for code that has no rules. */
+static const struct jd_rule_set *rules_of_runtime(struct recorded_walk *walk,
+						  struct jd_walked_code code)
+{
+	const struct runtime *runtime = walk->process->runtime;
+
+	uint64_t fp = walk->walker.unwinder.values[JD_BASE_FP];
+
+	if (runtime && runtime->host_function && is_jit(walk->frame.location.place)) {
+		const struct jd_rule_set *of_stub = rules_without_frame(walk, UINT64_MAX);
+
+		return of_stub ? of_stub : rules_of_host(walk);
+	}
+	if (runtime && runtime->may_lack_frame && walk->walker.unwinder.is_exact &&
+	    code.kind != JD_UNKNOWN_CODE &&
+	    !(code.table && jd_unwind_find(code.table, code.bias, walk->frame.address)) &&
+	    runtime->may_lack_frame(stack_word(walk, fp - sizeof(fp))))
+		return rules_without_frame(walk, fp);
+	return NULL;
+}
+
+static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t address)
+{
+	struct recorded_walk *walk = (struct recorded_walk *)walker;
+	const struct jd_site *site = &walk->site;
+	struct jd_walked_code code = { JD_UNKNOWN_CODE };
+
+	walk->frame.address = address;
+	machine_locate(walk->machine, walk->process, address, walk->time, &walk->frame.location);
+	walk->site = site_of(walk->machine, &walk->frame);
+	if (site->category == JD_CATEGORY_JIT)
+		code = (struct jd_walked_code){
+			JD_JIT_CODE, table_of_blob(walk->machine, walk->frame.location.blob),
+			.size = site->code->size
+		};
+	else if (site->category == JD_CATEGORY_NATIVE)
+		code = (struct jd_walked_code){ JD_NATIVE_CODE,
+						.table = jd_native_unwind_table(site->file) };
+	code.bias = address - site->offset;
+	code.rules = rules_of_runtime(walk, code);
+	return code;
+}
+
+static bool read_code(struct jd_walker *walker, uint64_t address, size_t size, void *out)
+{
+	const struct recorded_walk *walk = (struct recorded_walk *)walker;
+	uint64_t offset = walk->site.offset + (address - walk->frame.address);
+	struct jd_cursor code = { 0 };
+
+	if (walk->site.category == JD_CATEGORY_JIT) {
+		code = jd_cursor_over(walk->frame.location.blob->bytes);
+		jd_skip(&code, offset);
+	} else if (walk->site.category == JD_CATEGORY_NATIVE && walk->site.file->object) {
+		code = jd_cursor_over(jd_object_bytes_at(walk->site.file->object, offset));
+	}
+	if (!code.data)
+		return false;
+	jd_get(&code, out, size);
+	return !code.failed;
+}
+
+static enum stack_end end_of(enum jd_step step, const struct jd_physical_frame *frame)
+{
+	/* A frame pointer that is further up than any stack reaches is just a number. */
+	const uint64_t largest_stack = 64 << 20;
+	bool is_far = frame->fp - frame->sp > largest_stack;
+
+	switch (step) {
+	case JD_STEP_COMPLETE:
+		return STACK_COMPLETE;
+	case JD_STEP_UNREADABLE:
+		return !frame->rules && is_far ? STACK_NO_RULES : STACK_DUMP_ENDED;
+	case JD_STEP_UNKNOWN_RULE:
+		return STACK_UNKNOWN_RULE;
+	case JD_STEP_NULL_FRAME_POINTER:
+
+	case JD_STEP_BAD_FRAME_POINTER:
+		return STACK_NO_RULES;
+	default:
+		return STACK_GARBAGE;
+	}
+}
+
+enum stack_end unwind(struct machine *machine, const struct sample *sample, struct process *process,
+		      const struct jd_registers *registers, struct stack *stack)
+{
+	struct jd_memory memory = { registers->sp, sample->stack.size, sample->stack.data, NULL };
+	struct recorded_walk walk = { { .find_code = find_code, .read_code = read_code },
+				      machine,
+				      process,
+				      .time = sample->event->time };
+	enum stack_end at_bad_return = STACK_NO_RULES;
+
+	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &memory, registers);
+	for (;;) {
+		struct jd_physical_frame physical;
+		enum jd_step step = jd_walker_step(&walk.walker, &physical);
+		bool lacks_file =
+			walk.site.category == JD_CATEGORY_NATIVE && !walk.site.file->object;
+
+		/* A return address that is no code is not a frame. */
+		if (walk.frame.location.place == PLACE_NOWHERE && stack->frames.count)
+			return at_bad_return;
+		/* Nothing called a signal trampoline: it is "returned to" at its first byte. */
+		if (physical.rules && (physical.rules->flags & JD_RULES_SIGNAL_FRAME) &&
+		    !walk.frame.location.blob)
+			walk.frame.address = physical.pc;
+		walk.frame.sp = physical.sp;
+		walk.frame.fp = physical.fp;
+		*PUSH(stack->frames) = walk.frame;
+		if (step != JD_STEP_CALLER)
+			return lacks_file ? STACK_NO_FILE : end_of(step, &physical);
+		at_bad_return = lacks_file       ? STACK_NO_FILE
+				: physical.rules ? STACK_GARBAGE
+						 : STACK_NO_RULES;
+	}
+}
+
+uint64_t caller_in_link_register(struct machine *machine, const struct sample *sample,
+				 struct process *process, uint64_t pc, uint64_t lr)
+{
+	struct recorded_walk walk = { { .find_code = find_code, .read_code = read_code },
+				      machine,
+				      process,
+				      .time = sample->event->time };
+	struct jd_physical_frame leaf;
+
+	/* With no stack to read, a step succeeds only if the return address is in the register. */
+	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &(struct jd_memory){ 0 },
+			 &(struct jd_registers){ .pc = pc, .lr = lr });
+	return jd_walker_step(&walk.walker, &leaf) == JD_STEP_CALLER
+		       ? walk.walker.unwinder.values[JD_BASE_PC]
+		       : 0;
+}
