@@ -2,8 +2,8 @@
 MANDIR ?= $(DATADIR)/man
 COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
 
-# The first node of a library's version script.
-public_functions = $(shell sed -n '/local:/q; s/^\t\(.*\);$$/\1/p' libjitdump/$(1).map)
+# From a library's version script.
+public_functions = $(shell sed -n '/private/d; s/^\t\(jitdump.*\);$$/\1/p' libjitdump/$(1).map)
 
 $(BUILD)/man/%: docs/man/%.in libjitdump/include/jitdump.h
 	@mkdir -p $(@D)

@@ -29,11 +29,14 @@ _jitdump_value() {
 	-i | --input | -o | --output) _jitdump_offer -f ;;
 	--search) _jitdump_offer -d ;;
 	--lines) _jitdump_offer -W 'src ir' ;;
-	--by) _jitdump_offer -W 'function tier line op module thread process' ;;
+	--by) _jitdump_offer -W 'function tier line op module thread process event compilation' ;;
 	--sort) _jitdump_offer -W 'self total' ;;
 	--format) _jitdump_offer -W 'gecko pprof folded svg' ;;
 	--call-graph) _jitdump_offer -W 'fp dwarf lbr' ;;
-	--runtime) _jitdump_offer -W 'node deno bun java luajit erlang python php jsc dotnet ruby llvm none' ;;
+	--runtime)
+		_jitdump_offer -W 'node deno bun java luajit erlang python php jsc dotnet ruby llvm none
+			chromium firefox postgresql wasmtime wasmer qemu mono dart'
+		;;
 	-p | --pid | -t | --tid | -e | --event | --top | --min-share | -F | --freq | -c | --count) ;;
 	--from | --to | --focus | --callers | --fail-above) ;;
 	*) return 1 ;;

@@ -20,7 +20,7 @@ local LINES, UNWIND = 0x2, 0x8
 local REG_CFA, REG_SP, REG_FP, CFI_IS, CFI_AT = 0x10000, 0x10001, 0x10002, 1, 2
 local MAX_TRACES = 65535
 
-local ffi, lib, Code, Inlinee, irnames, disassembler
+local ffi, lib, Code, Inlinee, irnames, disassembler, vmdef
 
 ---@class jitdump.Frame One call of a Lua function, as the recorder saw it.
 ---@field func function
@@ -475,11 +475,38 @@ end
 
 -- Events
 
+---@param code integer|string LuaJIT's number for the error, or a message
+---@param detail any what goes in its gap
+---@return string
+local function abort_reason(code, detail)
+	local pattern = vmdef and vmdef.traceerr[code]
+	if not pattern then return tostring(code) end
+	if type(detail) == "function" then
+		local info = funcinfo(detail)
+		detail = info.loc or info.ffid and vmdef.ffnames[info.ffid] or "C function"
+	elseif pattern:find("^NYI: bytecode") then
+		pattern, detail = "NYI: bytecode %s", vmdef.bcnames:sub(detail * 6 + 1, detail * 6 + 6):match("%S*")
+	end
+	return pattern:format(detail)
+end
+
+---The place is where the recorder gave up, or the trace's start if that was in a built-in function.
+---@param recorded jitdump.Recording?
+---@param info table from funcinfo()
+---@param reason string
+local function report_abort(recorded, info, reason)
+	local at = recorded and (info.currentline and recorded.at or recorded.start) or NOWHERE
+	local frame = at.frame or {}
+	lib.jitdump_event_at(frame.name, frame.file, math.max(at.line, 0), "abort", reason)
+end
+
 ---@param what "start"|"stop"|"abort"|"flush"
 ---@param number integer
 ---@param func function
 ---@param pc integer
-local function on_trace(what, number, func, pc)
+---@param code integer|string? of an abort, as is detail
+---@param detail any
+local function on_trace(what, number, func, pc, code, detail)
 	local recorded = recording
 	if what == "stop" and recorded and irnames then claim_ir(number) end
 	recording = nil
@@ -489,7 +516,10 @@ local function on_trace(what, number, func, pc)
 		recording = { start = start, at = start, origins = {} }
 	elseif what == "stop" then
 		add_trace(number, recorded)
-	elseif what == "flush" then
+	elseif what == "abort" then
+		report_abort(recorded, funcinfo(func, pc), abort_reason(code or "", detail))
+elseif what == "flush" then
+		lib.jitdump_event_at(nil, nil, 0, "flush", nil)
 		for address, size in pairs(extents) do lib.jitdump_remove(ffi.cast("void *", address), size) end
 		extents, spills = {}, {}
 	end
@@ -550,6 +580,8 @@ local function load_library()
 				 int32_t disp);
 		int jitdump_commit(void *b, const void *code);
 		void jitdump_discard(void *b);
+		int jitdump_event_at(const char *function, const char *file, uint32_t line,
+				     const char *kind, const char *reason);
 	]])
 	local soname, folder = "libjitdump.so.1", getinfo(1, "S").source:match("^@(.*)/")
 	---@param libdir string?
@@ -572,7 +604,6 @@ end
 
 ---@return string[]? names by IR opcode
 local function load_irnames()
-	local vmdef = optional("jit.vmdef")
 	if not vmdef then return nil end
 	local names = {}
 	for op = 0, #vmdef.irnames / 6 - 1 do
@@ -589,7 +620,8 @@ local function start()
 		error("cannot write a dump in /tmp (errno " .. -status .. "); set JITDUMP=dump,dir=PATH", 0)
 	end
 	if lib.jitdump_enabled() == 0 then return false end
-	irnames = band(lib.jitdump_enabled(), LINES) ~= 0 and load_irnames() or nil
+	vmdef = optional("jit.vmdef")
+irnames = band(lib.jitdump_enabled(), LINES) ~= 0 and load_irnames() or nil
 	if irnames and jit.arch == "x64" then disassembler = optional("jit.dis_x64") end
 	for number = 1, MAX_TRACES do add_trace(number) end
 	attach({ trace = on_trace, record = irnames and on_record })

@@ -4,13 +4,13 @@ const js = require('@eslint/js');
 const globals = require('globals');
 
 module.exports = [
-  { files: ['**/*.js'], ...js.configs.recommended },
+  { files: ['**/*.js', 'scripts/*.cjs'], ...js.configs.recommended },
   {
     files: ['libjitdump/**/*.js'],
     languageOptions: { sourceType: 'script', globals: globals.browser },
   },
   {
-    files: ['tests/**/*.js'],
+    files: ['tests/**/*.js', 'scripts/*.cjs'],
     languageOptions: { sourceType: 'commonjs', globals: { ...globals.node, gc: 'readonly' } },
   },
   { files: ['**/*.css'], language: 'css/css', ...css.configs.recommended },

@@ -283,6 +283,15 @@ int jd_dump_write_removal(struct jd_dump *dump, uint64_t address, uint64_t size)
 	return append_records(dump);
 }
 
+int jd_dump_write_section(struct jd_dump *dump, enum jd_section tag, struct jd_span payload)
+{
+	struct jd_stamp stamp = next_stamp(dump);
+
+	jd_buffer_reset(&dump->scratch);
+	jd_put_section_record(&dump->scratch, &stamp, tag, payload);
+	return append_records(dump);
+}
+
 void jd_dump_write_stop(struct jd_dump *dump, int error)
 {
 	if (!dump->marker || dump->unwritten_stop)

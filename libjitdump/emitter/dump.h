@@ -34,6 +34,9 @@ int jd_dump_write_move(struct jd_dump *dump, const struct jd_blob *blob, uint64_
 		       uint64_t size);
 int jd_dump_write_removal(struct jd_dump *dump, uint64_t address, uint64_t size);
 
+JD_COLD int jd_dump_write_section(struct jd_dump *dump, enum jd_section tag,
+				  struct jd_span payload);
+
 /* Tells readers, if there is room, that the dump misses what happens from now on. */
 JD_COLD void jd_dump_write_stop(struct jd_dump *dump, int error);
 

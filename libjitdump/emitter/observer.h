@@ -3,9 +3,9 @@
 #ifndef JD_EMITTER_OBSERVER_H
 #define JD_EMITTER_OBSERVER_H
 
-#include "base/base.h"
+#include "format/block.h"
 
-#define JD_OBSERVER_VERSION 1
+#define JD_OBSERVER_VERSION 2
 
 /* Called with the emitter's lock held. An error goes to the JIT as the result of its call. */
 struct jd_observer {
@@ -13,6 +13,8 @@ struct jd_observer {
 	int (*add)(uint64_t address, uint32_t size, struct jd_span block);
 	int (*move)(uint64_t from, uint64_t to, uint32_t size);
 	int (*remove)(uint64_t start, uint64_t end);
+	int (*note)(enum jd_section tag,
+		    struct jd_span payload); /* an interpreter, a handle or an event */
 };
 
 /* For good: from now on code is tracked with every table. -ENOTSUP for another version. */

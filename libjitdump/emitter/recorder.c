@@ -35,6 +35,9 @@ static void count_blob_reference(void *value, int change)
 }
 
 static struct jd_range_map live_code = { .count_reference = count_blob_reference };
+/* By tag, from JD_SECTION_INTERPRETER. A note is kept as a blob that has only its data. */
+static struct jd_range_map live_notes[] = { { .count_reference = count_blob_reference },
+					    { .count_reference = count_blob_reference } };
 static struct jd_settings settings;
 static struct output map_output, dump_output;
 static struct jd_file map;
@@ -122,6 +125,31 @@ static void open_map(void)
 	}
 }
 
+JD_COLD static int write_note(enum jd_section tag, struct jd_span payload, bool to_dump,
+			      bool to_observer)
+{
+	if (to_dump && dump_output.state == OPEN)
+		after_dump_write(jd_dump_write_section(&dump, tag, payload));
+	return to_observer ? observer->note(tag, payload) : 0;
+}
+
+JD_COLD static int replay_notes(bool to_dump)
+{
+	int error = 0;
+
+	for (size_t i = 0; i < JD_COUNT(live_notes); i++) {
+		jd_for_each_range(range, &live_notes[i]) {
+			const struct jd_blob *note = range->value;
+
+			error = jd_first_error(
+				error, write_note(JD_SECTION_INTERPRETER + i,
+						  (struct jd_span){ note->data, note->block_size },
+						  to_dump, !to_dump));
+		}
+	}
+	return error;
+}
+
 static bool wants_replay(void)
 {
 	const char *setting = secure_getenv("JITDUMP_REPLAY");
@@ -145,6 +173,8 @@ static void open_dump(void)
 		describe(range, &load);
 		write_load_to_dump(&load, range->value);
 	}
+	if (replays)
+		replay_notes(true);
 }
 
 /* "fast" checks for itself, each time that it moves its window. */
@@ -201,6 +231,8 @@ void jd_recorder_configure(const struct jd_settings *next)
 	dump.listing_error = 0;
 	if (!settings.map && !settings.dump && !settings.track && !observer) {
 		jd_range_map_clear(&live_code);
+		for (size_t i = 0; i < JD_COUNT(live_notes); i++)
+			jd_range_map_clear(&live_notes[i]);
 		jd_buffer_deinit(&map_line);
 	}
 }
@@ -216,7 +248,7 @@ int jd_recorder_observe(const struct jd_observer *new_observer)
 		error = jd_first_error(error,
 				       observer->add(load.address, load.size, load.block_bytes));
 	}
-	return error;
+	return jd_first_error(error, replay_notes(false));
 }
 
 void jd_recorder_forked(void)
@@ -335,4 +367,24 @@ int jd_recorder_remove(uint64_t start, uint64_t end)
 	int error = observer ? observer->remove(start, end) : 0;
 
 	return end_writes(jd_first_error(jd_range_map_erase(&live_code, start, end), error));
+}
+
+int jd_recorder_note(enum jd_section tag, struct jd_span payload, uint64_t start, uint64_t end,
+		     bool lasts)
+{
+	begin_writes();
+
+	int error = write_note(tag, payload, true, observer);
+
+	if (tag == JD_SECTION_EVENT)
+		return end_writes(error);
+
+	struct jd_range_map *live = &live_notes[tag - JD_SECTION_INTERPRETER];
+	struct jd_blob *note =
+		lasts ? create_blob(&(struct jd_load){ .block_bytes = payload }, false) : NULL;
+
+	if (note)
+		return end_writes(jd_first_error(jd_range_map_set(live, start, end, note), error));
+	jd_range_map_erase(live, start, end);
+	return end_writes(lasts ? -ENOMEM : error);
 }

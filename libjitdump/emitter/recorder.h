@@ -22,6 +22,13 @@ int jd_recorder_add(const struct jd_load *load, bool keep_code_copy);
 int jd_recorder_move(uint64_t from, uint64_t to);
 int jd_recorder_remove(uint64_t start, uint64_t end);
 
+/*
+ * Records an interpreter, a handle or an event. The first two replace what was said of the range,
+ * and are kept for replays if they last.
+ */
+JD_COLD int jd_recorder_note(enum jd_section tag, struct jd_span payload, uint64_t start,
+			     uint64_t end, bool lasts);
+
 /* The outputs belong to the parent. The live code stays, for the child's own. */
 JD_COLD void jd_recorder_forked(void);
 

@@ -218,3 +218,15 @@ void jd_put_note_record(struct jd_buffer *out, const struct jd_stamp *stamp, uin
 	jd_put_number_section(out, tag, number);
 	finish_record(out, start, &record, sizeof(record));
 }
+
+/* Version 1.0 of our reader passes over it as a removal of the byte at address 0. */
+void jd_put_section_record(struct jd_buffer *out, const struct jd_stamp *stamp, enum jd_section tag,
+			   struct jd_span payload)
+{
+	struct jd_debug_record record = { { JD_RECORD_DEBUG, 0, stamp->time }, 0, 0 };
+	size_t start = out->size;
+
+	jd_put_note_record(out, stamp, 0, JD_SECTION_REMOVAL, 1);
+	jd_put_section(out, tag, payload);
+	finish_record(out, start, &record, sizeof(record));
+}

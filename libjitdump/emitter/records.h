@@ -30,6 +30,10 @@ void jd_put_move_record(struct jd_buffer *out, const struct jd_stamp *stamp,
 void jd_put_note_record(struct jd_buffer *out, const struct jd_stamp *stamp, uint64_t address,
 			enum jd_section tag, uint64_t number);
 
+/* The same for a block that holds an interpreter, a handle or an event. */
+JD_COLD void jd_put_section_record(struct jd_buffer *out, const struct jd_stamp *stamp,
+				   enum jd_section tag, struct jd_span payload);
+
 /* Appends a blob's lines of the listing, and returns how many. */
 uint32_t jd_put_listing(struct jd_buffer *out, const struct jd_load *load);
 

@@ -191,6 +191,62 @@ size_t jitdump_slack(const struct jitdump_builder *b);
 int jitdump_commit(struct jitdump_builder *b, const struct jitdump_code *code);
 void jitdump_discard(struct jitdump_builder *b);
 
+/*
+ * An interpreter whose frames say which function they run. Each holds a handle, any
+ * pointer-sized word but 0, at a fixed offset from its frame pointer. A second slot
+ * may hold the position in the function: a bytecode's address or its index.
+ */
+struct jitdump_interpreter {
+	size_t struct_size; /* sizeof(struct jitdump_interpreter) */
+	const void *addr;   /* its machine code: a blob, or native functions */
+	size_t size;
+	int32_t handle_offset;   /* 0 says that the range is an interpreter no more */
+	int32_t position_offset; /* 0 for none */
+	/* A DWARF register that has the position while the slot is out of date; 0 for none. */
+	uint32_t position_register;
+};
+
+/* -EINVAL: the range is empty or wraps around. */
+int jitdump_add_interpreter(const struct jitdump_interpreter *interpreter);
+
+/* What a handle means. Its frames read "tier: name (file:line:column)", as a blob's do. */
+struct jitdump_function {
+	size_t struct_size; /* sizeof(struct jitdump_function) */
+	uintptr_t handle;
+	const char *name, *file;
+	const char *tier; /* NULL is "Interpreter" */
+	uintptr_t owner;
+	/* Its positions. Unless the count is 0, a frame with any other position is not named. */
+	uintptr_t first_position;
+	size_t position_count;
+	uint32_t line, column; /* where it is defined */
+};
+
+/*
+ * From now on the handle means this function, so call it before the function runs.
+ * The offsets of b's jitdump_line() rows are positions less first_position. It
+ * consumes b, which may be NULL.
+ *
+ * -EINVAL: the handle is 0 or all ones, there are 2^30 positions or more, or as
+ *          for jitdump_commit().
+ */
+int jitdump_add_function(struct jitdump_builder *b, const struct jitdump_function *function);
+
+/* The handle means nothing any more. */
+int jitdump_remove_function(uintptr_t handle);
+
+/*
+ * Something happened to the code at pc, which may be NULL. kind is a short word:
+ * "deopt" if the code is given up for slower code, "osr", "abort", "exit" or the
+ * JIT's own. Reports count events by kind, reason and the source position of pc.
+ * reason may be NULL.
+ */
+int jitdump_event(const void *pc, const char *kind, const char *reason);
+
+/* The same, for a place that has no machine code. function and file may be NULL. */
+int jitdump_event_at(const char *function, const char *file, uint32_t line, const char *kind,
+		     const char *reason);
+
 #ifdef __cplusplus
 }
 #endif

@@ -87,6 +87,8 @@ int jitdump_registers_from_ucontext(struct jitdump_registers *registers, const v
 #define JITDUMP_KIND_JIT 1u
 #define JITDUMP_KIND_NATIVE 2u
 #define JITDUMP_KIND_LABEL 3u
+#define JITDUMP_KIND_INTERPRETED \
+	4u /* a function of jitdump_add_function(), inside its interpreter */
 
 #define JITDUMP_FRAME_OUTERMOST 0x1u /* the stack is complete: a last frame without it was cut */
 
@@ -99,12 +101,17 @@ struct jitdump_stack_frame {
 	const char *module;       /* of a native frame: its file's path, which lasts for good */
 	uintptr_t module_address; /* and instruction as addr2line wants it for that file */
 	uint32_t kind, flags;
+	/* Of an interpreted frame. Its code addresses are NULL, and its strings last as in a
+	 * lookup. */
+	uintptr_t handle;
+	const char *name, *file;
+	uint32_t line;
 };
 
 /*
- * Walks through JIT, native and label frames, innermost first, and returns how many it stored. NULL
- * registers start at the caller. Another thread must stay stopped meanwhile. Signal-safe, and it
- * never faults on a bad stack.
+ * Walks through JIT, native, interpreted and label frames, innermost first, and returns how many it
+ * stored. NULL registers start at the caller. Another thread must stay stopped meanwhile.
+ * Signal-safe, and it never faults on a bad stack.
  *
  * -ENODATA: jitdump_profiler_enable() has not been called.
  */

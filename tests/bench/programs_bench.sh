@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Real programs, against each runtime's own profiler. Needs `scripts/deps all`.
+# PARTS=NAMES picks among the functions on its last lines.
 # shellcheck source=tests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -27,6 +28,33 @@ v8_profile() {
 
 py_spy_profile() {
 	sed -nE 's/^(.*;)?([^; ]+) \((.*\/)?([^/;]*)\) ([0-9]+)$/\5\t\2 \4/p' "$1"
+}
+
+# JFR writes a method as we do, and then its line.
+jfr_profile() {
+	jfr print --events jdk.ExecutionSample --stack-depth 1 "$1" | sed -nE 's/^ +([^ ].*\)) +line: .*/1\t\1/p' | without_addresses
+}
+
+without_addresses() {
+	sed -E 's/\$\$Lambda[^(]*\.([^.(]*\()/$$Lambda.\1/; s/\(.*/(/'
+}
+
+# recording_rows NAME: of the runs that `measure_recording NAME` took.
+recording_rows() {
+	sample size-limit 3
+	sample whole-target 98
+	table "the recording of $1"
+	row 'MB for each second of CPU' "size-$1" '3 MB' size-limit 1
+	row 'percent of stacks that are whole' "whole-$1" 98 whole-target
+}
+
+# measure_recording NAME COMMAND...: into perf.data.
+measure_recording() {
+	local seconds
+	measure_cost "record-$1" timeout 300 jitdump record -- "${@:2}"
+	sample "whole-$1" "$(sed -nE 's/^ +stacks +([0-9.]+)%.*/\1/p' log)"
+	seconds=$(jitdump report --json 2>/dev/null | jq '.weight / 1e9')
+	sample "size-$1" "$(awk -v seconds="$seconds" "BEGIN { print $(stat -c %s perf.data) / 1e6 / seconds }")"
 }
 
 # agreement A B: the sum over functions of the smaller of their two shares, in percent.
@@ -57,19 +85,26 @@ agreement_rows() {
 }
 
 typescript() {
-	local run
+	local run place='"\(.file | sub(".*/"; "")):\(.line)"'
 	for ((run = 0; run < RUNS; run++)); do
 		measure_cost plain timeout 120 node "${tsc[@]}"
 		measure_cost cpu-prof timeout 120 node --cpu-prof --cpu-prof-name=v8.json "${tsc[@]}"
 		measure_cost record timeout 120 jitdump record -o "tsc$run.data" -- node "${tsc[@]}"
-		v8_profile v8.json >"peer-tsc.$run"
-		guest_profile "tsc$run.data" '"\(.file | sub(".*/"; "")):\(.line)"' >"ours-tsc.$run"
+		measure_cost record-fp timeout 120 jitdump record -F 1999 --call-graph fp -- node "${tsc[@]}"
+		guest_profile perf.data "$place" >"ours-fp.$run"
+v8_profile v8.json >"peer-tsc.$run"
+		guest_profile "tsc$run.data" "$place" >"ours-tsc.$run"
 	done
 	agreement_rows tsc 'node --cpu-prof'
-	table 'ms of CPU: tsc'
+	for ((run = 0; run < RUNS * RUNS; run++)); do
+		sample ours-fp "$(agreement "ours-fp.$((run / RUNS))" "peer-tsc.$((run % RUNS))")"
+	done
+	row 'the same with -F 1999 --call-graph fp' ours-fp 'its reruns' peer-tsc
+table 'ms of CPU: tsc'
 	row node cpu-plain
 	row 'node --cpu-prof' cpu-cpu-prof node cpu-plain
 	row 'jitdump record' cpu-record 'node --cpu-prof' cpu-cpu-prof 1.1
+	row 'the same with -F 1999 --call-graph fp' cpu-record-fp 'node --cpu-prof' cpu-cpu-prof
 
 	for ((run = 0; run < RUNS; run++)); do
 		measure_cost diff jitdump diff "tsc$run.data" "tsc$(((run + 1) % RUNS)).data"
@@ -81,25 +116,63 @@ typescript() {
 }
 
 python() {
-	local run seconds program=("$runtimes/python" "$ROOT/tests/e2e/workloads/stdlib.py")
+	local run program=("$runtimes/python" "$ROOT/tests/e2e/workloads/stdlib.py")
 	for ((run = 0; run < RUNS; run++)); do
 		# py-spy can fail as it reaps a program that has ended.
 		timeout 120 "$runtimes/py-spy" record -f raw --nolineno -o spy.txt -- "${program[@]}" >log 2>&1 || true
 		py_spy_profile spy.txt >"peer-stdlib.py.$run"
-		measure_cost python timeout 120 jitdump record -- "${program[@]}"
-		sample whole "$(sed -nE 's/^ +stacks +([0-9.]+)%.*/\1/p' log)"
+		measure_cost plain-stdlib.py timeout 120 "${program[@]}"
+		measure_recording stdlib.py "${program[@]}"
 		guest_profile perf.data '"\(.function | sub(".*[.]"; "")) \(.file | sub(".*/"; ""))"' >"ours-stdlib.py.$run"
-		seconds=$(jitdump report --json 2>/dev/null | jq '.weight / 1e9')
-		sample size "$(awk -v seconds="$seconds" "BEGIN { print $(stat -c %s perf.data) / 1e6 / seconds }")"
 		jitdump report --json --by process 2>/dev/null | jq '.rows[].pid' |
 			xargs -I @ rm -f /tmp/jit-@.dump /tmp/perf-@.map
 	done
 	agreement_rows stdlib.py py-spy
-	sample size-limit 3
-	sample whole-target 98
-	table 'the recording of stdlib.py'
-	row 'MB for each second of CPU' size '3 MB' size-limit 1
-	row 'percent of stacks that are whole' whole '98 (target: at least 1)' whole-target
+	recording_rows stdlib.py
+	row 'ms of CPU, with all of record' cpu-record-stdlib.py python cpu-plain-stdlib.py 1.1
+}
+
+readonly jfr_options=(-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints
+	'-XX:StartFlightRecording=settings=profile,jdk.ExecutionSample#period=1ms,filename=flight.jfr')
+
+javac_on_the_http_client() {
+	local run
+	unzip -q /usr/lib/jvm/openjdk-17/src.zip 'java.net.http/*'
+	find java.net.http -name '*.java' ! -name module-info.java >files
+	local arguments=(-nowarn --patch-module java.net.http=java.net.http -d classes @files)
+	for ((run = 0; run < RUNS; run++)); do
+		measure_cost plain-javac timeout 300 javac "${arguments[@]}"
+		measure_cost jfr timeout 300 javac "${jfr_options[@]/#/-J}" "${arguments[@]}"
+		jfr_profile flight.jfr >"peer-javac.$run"
+		measure_recording javac javac "${arguments[@]}"
+		guest_profile perf.data .function | without_addresses >"ours-javac.$run"
+		sample unnamed "$(jitdump export --guest --format folded 2>/dev/null |
+			awk -F ';' '{ n = $NF; sub(/.* /, "", n); all += n * NF; left += n * gsub(/\[interpreted code/, "") }
+				END { print 100 * left / all }')"
+	done
+	agreement_rows javac JFR
+	recording_rows javac
+	sample percent 1
+	row 'percent of Java frames with no method' unnamed '1 percent' percent 1
+	row 'ms of CPU, with JFR' cpu-jfr javac cpu-plain-javac
+	row 'ms of CPU, with all of record' cpu-record-javac javac cpu-plain-javac 1.1
+}
+
+# The share of each handler in the two together, as JFR samples no other thread.
+shop() {
+	local run
+	javac -d shop "$ROOT/tests/e2e/workloads/Shop.java"
+	for ((run = 0; run < RUNS; run++)); do
+		timeout 60 java "${jfr_options[@]}" -cp shop Shop 4000 >/dev/null
+		sample jfr-b "$(jfr print --events jdk.ExecutionSample --stack-depth 64 flight.jfr |
+			awk '/Shop.requestA\(/ { a++ } /Shop.requestB\(/ { b++ } END { print 100 * b / (a + b) }')"
+		timeout 60 jitdump record -- java -cp shop Shop 4000 2>/dev/null
+		sample ours-b "$(jitdump report --json 2>/dev/null | jq '[.rows[] | select(.function | startswith("Shop.request"))] |
+			100 * (.[] | select(.function == "Shop.requestB(List)").total_weight) / (map(.total_weight) | add)')"
+	done
+	table "percent of Shop's requests in requestB"
+	row JFR jfr-b
+	row 'jitdump (target: within 5)' ours-b
 }
 
 if [[ ! -x $runtimes/py-spy ]] || ! perf stat -e cpu-clock:u -o /dev/null true 2>/dev/null; then
@@ -108,5 +181,6 @@ if [[ ! -x $runtimes/py-spy ]] || ! perf stat -e cpu-clock:u -o /dev/null true 2
 	exit
 fi
 echo "programs: $RUNS runs, $(nproc) CPUs, node $(node --version)"
-typescript
-python
+for part in ${PARTS:-typescript python javac_on_the_http_client shop}; do
+	"$part"
+done

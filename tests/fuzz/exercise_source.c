@@ -6,7 +6,7 @@
 #include "commands/check/check.h"
 #include "readers/dumps/source.h"
 
-static void exercise_tables(const struct jd_code *code)
+void exercise_tables(const struct jd_code *code)
 {
 	for (const struct jd_code_line *row = code->lines;
 	     row && row < code->lines + code->line_count; row++) {
@@ -40,6 +40,23 @@ static void exercise_blob(const struct blob *blob, const struct jd_arch *arch)
 			code->block);
 	jd_rules_outside_frame(arch, blob->bytes, 0);
 	jd_rules_outside_frame(arch, blob->bytes, code->size - 1);
+}
+
+static void exercise_notes(struct source *source)
+{
+	source_complete(source);
+	FOR_EACH(note, source->notes) {
+		struct jd_interpreter interpreter;
+		struct jd_handle handle;
+
+		assert(note->id == JD_NONE || note->id < source->load_count);
+		if (note->tag == JD_SECTION_INTERPRETER &&
+		    jd_read_interpreter(note_payload(source, note), &interpreter))
+			find_interpreter(source, interpreter.address, note->time, &interpreter);
+		if (note->tag == JD_SECTION_HANDLE &&
+		    jd_read_handle(note_payload(source, note), &handle))
+			assert(find_handle(source, handle.handle, note->time));
+	}
 }
 
 /* Whatever could be read must come back from an injected recording's catalog. */
@@ -83,6 +100,7 @@ void exercise_source(struct source *source)
 	for (uint32_t load = 0; load < source->load_count; load++)
 		exercise_blob(source_blob(source, load),
 			      is_arm ? &jd_arch_aarch64 : &jd_arch_x86_64);
+	exercise_notes(source);
 	check_stored_copy(source);
 	source_close(source);
 }

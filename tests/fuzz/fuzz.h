@@ -29,6 +29,8 @@ void unmount_files(void);
 /* Reads every event, blob and table, through a digest too, and closes the source. May be NULL. */
 void exercise_source(struct source *source);
 
+void exercise_tables(const struct jd_code *code);
+
 /* As `jitdump check` does. */
 void exercise_linter(const char *path);
 

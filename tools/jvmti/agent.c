@@ -12,11 +12,8 @@
 
 #include <errno.h>
 #include <jitdump.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define complain(format, ...) fprintf(stderr, "libjitdump-jvmti: " format "\n", __VA_ARGS__)
 
 /* The JVM loads agents one at a time. Set once the first load has succeeded. */
 static jvmtiEnv *listener;
@@ -95,15 +92,18 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 /* Here a failure harms nothing, and jcmd prints it. */
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 {
+	JNIEnv *jni;
 	uint32_t recorded = listener ? jitdump_enabled() : 0;
 	int error = options && options[0] ? apply_options(options) : apply_default();
 
 	(void)reserved;
 	if (error == -EINVAL)
 		return JNI_EINVAL;
-	if (jitdump_enabled() & ~recorded) {
-		if (!start_listening(vm) || events_replay(listener) != JVMTI_ERROR_NONE)
-			return JNI_ERR;
-	}
+	if (listener && !jitdump_enabled())
+		events_enable(listener, false);
+	if ((jitdump_enabled() & ~recorded) &&
+	    ((*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_2) != JNI_OK || !start_listening(vm) ||
+	     events_replay(listener, jni)))
+		return JNI_ERR;
 	return error ? JNI_ERR : JNI_OK;
 }

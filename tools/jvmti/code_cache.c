@@ -28,7 +28,7 @@ void code_cache_add(struct jitdump_builder *tables, const struct jitdump_code *c
 	pthread_mutex_unlock(&lock);
 }
 
-void code_cache_fill_gaps(const struct jitdump_code *code)
+void code_cache_fill_gaps(struct jitdump_builder *tables, const struct jitdump_code *code)
 {
 	uintptr_t at = (uintptr_t)code->addr, end = at + code->size;
 	struct jitdump_code gap = *code;
@@ -43,10 +43,23 @@ void code_cache_fill_gaps(const struct jitdump_code *code)
 		}
 		gap.addr = (const void *)at;
 		gap.size = (next ? jd_min(next->start, end) : end) - at;
-		add(NULL, &gap);
+		add(gap.size == code->size ? tables : NULL, &gap);
+		tables = gap.size == code->size ? NULL : tables;
 		at += gap.size;
 	}
+	jitdump_discard(tables);
 	pthread_mutex_unlock(&lock);
+}
+
+bool code_cache_holds(const void *address, uintptr_t owner)
+{
+	pthread_mutex_lock(&lock);
+
+	const struct jd_range *range = jd_range_map_find(&owners, (uintptr_t)address);
+	bool holds = !is_closed && range && (uintptr_t)range->value == owner;
+
+	pthread_mutex_unlock(&lock);
+	return holds;
 }
 
 void code_cache_remove(const void *address, uintptr_t owner)

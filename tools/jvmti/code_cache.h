@@ -8,13 +8,15 @@
 #define AGENT_CODE_CACHE_H
 
 #include <jitdump.h>
+#include <stdbool.h>
 
 /* Consumes tables, which may be NULL. */
 void code_cache_add(struct jitdump_builder *tables, const struct jitdump_code *code);
 
-/* Records only the parts of code that have no name yet. */
-void code_cache_fill_gaps(const struct jitdump_code *code);
+/* Records only the parts of code that have no name yet, and with its tables only if that is all. */
+void code_cache_fill_gaps(struct jitdump_builder *tables, const struct jitdump_code *code);
 
+bool code_cache_holds(const void *address, uintptr_t owner);
 void code_cache_remove(const void *address, uintptr_t owner);
 
 /* Forgets every range, as the library does while it is off. */

@@ -125,6 +125,17 @@ const struct method *method_of(jvmtiEnv *jvmti, jmethodID id)
 	return method;
 }
 
+const void *method_swap_optimised(jmethodID id, const void *code)
+{
+	const struct jd_range *known = jd_range_map_find(&by_id, (uintptr_t)id);
+	struct method *method = known ? known->value : NULL;
+	const void *before = method ? method->optimised : NULL;
+
+	if (method)
+		method->optimised = code;
+	return before;
+}
+
 /* A class file may list its lines in any order. */
 uint32_t method_line(const struct method *method, jint bytecode_index)
 {

@@ -50,15 +50,17 @@ static int64_t call(struct function *callee, const int64_t *values)
 			     arguments[4]);
 }
 
-/* The operand stack follows the locals. */
-static int64_t execute(const struct function *function, int64_t *locals, interpreter_label *label)
+/* The operand stack follows the locals. It is inlined, so that its time is the interpreted call's.
+ */
+__attribute__((always_inline)) static inline int64_t
+execute(const struct function *function, int64_t *locals, struct interpreted_call *current)
 {
 	for (uint32_t offset = 0;;) {
 		const struct instruction *instruction = &function->code[offset];
 		int64_t *above = locals + function->local_count + instruction->stack_depth;
 		int64_t operand = instruction->operand;
 
-		profiling_step(label, offset++, &instruction->at);
+		current->bytecode_offset = offset++;
 		switch (instruction->opcode) {
 		case OP_CONST:
 			*above = operand;
@@ -92,10 +94,16 @@ static int64_t execute(const struct function *function, int64_t *locals, interpr
 	}
 }
 
-int64_t interpret(const struct function *function, const int64_t *arguments, uintptr_t stack_limit)
+INTERPRETER_CODE int64_t interpret(const struct function *function, const int64_t *arguments,
+				   uintptr_t stack_limit)
 {
 	size_t size = sizeof(int64_t) * (function->local_count + function->max_stack_depth);
-	interpreter_label label;
+	struct interpreted_call current = { NULL, 0 };
+	static bool is_described;
+
+	if (!is_described)
+		profiling_describe_interpreter(&current, __builtin_frame_address(0));
+	is_described = true;
 
 	if ((uintptr_t)__builtin_frame_address(0) <= stack_limit + size)
 		fail_at(&function->at, STACK_OVERFLOW);
@@ -103,10 +111,10 @@ int64_t interpret(const struct function *function, const int64_t *arguments, uin
 	int64_t *locals = memset(alloca(size), 0, size);
 
 	memcpy(locals, arguments, function->parameter_count * sizeof(*arguments));
-	profiling_enter(&label, function);
+	current.function = function;
 
-	int64_t result = execute(function, locals, &label);
+	int64_t result = execute(function, locals, &current);
 
-	profiling_leave(&label);
+	current.function = NULL;
 	return result;
 }

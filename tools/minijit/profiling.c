@@ -16,6 +16,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "code_cache.h"
+
 _Static_assert(NO_BYTECODE == JITDUMP_NO_BYTECODE, "passed on unchanged");
 
 void profiling_begin(struct assembler *a)
@@ -133,6 +135,43 @@ void profiling_retract(const void *address, size_t size)
 	jitdump_remove(address, size);
 }
 
+/* Every frame of the interpreter has one layout, so the first one tells of all. */
+void profiling_describe_interpreter(const struct interpreted_call *call, const void *frame)
+{
+	extern const char start[] __asm__("__start_minijit_interpreter"),
+		end[] __asm__("__stop_minijit_interpreter");
+	struct jitdump_interpreter interpreter = {
+		.struct_size = sizeof(interpreter),
+		.addr = start,
+		.size = (uintptr_t)end - (uintptr_t)start,
+		.handle_offset = (int32_t)((intptr_t)&call->function - (intptr_t)frame),
+		.position_offset = (int32_t)((intptr_t)&call->bytecode_offset - (intptr_t)frame),
+	};
+
+	jitdump_add_interpreter(&interpreter);
+}
+
+/* With the same name and place as its blobs, so that all its tiers are one row. */
+void profiling_describe_function(const struct function *function)
+{
+	struct jitdump_builder *lines = jitdump_begin();
+	struct jitdump_function described = {
+		.struct_size = sizeof(described),
+		.handle = (uintptr_t)function,
+		.name = function->name,
+		.file = function->at.file,
+		.owner = (uintptr_t)function,
+		.position_count = function->length,
+		.line = function->at.line,
+		.column = function->at.column,
+	};
+
+	for (uint32_t i = 0; lines && i < function->length; i++)
+		jitdump_line(lines, i, 0, NULL, function->code[i].at.line,
+			     function->code[i].at.column);
+	jitdump_add_function(lines, &described);
+}
+
 /* An error needs no profiling_run_end(): exit() writes the profile too. */
 void profiling_run_begin(const char *path)
 {
@@ -149,7 +188,11 @@ void profiling_tier_up(const struct function *function, const char *tier)
 	char text[256];
 
 	snprintf(text, sizeof(text), "%s to %s", function->name, tier);
-	jitdump_marker("Tier-up", text);
+	if (function->blob)
+		jitdump_event(function->blob->code, "Tier-up", text);
+	else
+		jitdump_event_at(function->name, function->at.file, function->at.line, "Tier-up",
+				 text);
 }
 
 uint64_t profiling_collection_begin(void)

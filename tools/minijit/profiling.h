@@ -38,43 +38,27 @@ void profiling_publish(struct assembler *a, const void *address, size_t slack, c
 		       const char *name, const struct function *function);
 void profiling_retract(const void *address, size_t size);
 
+/* One interpreted call. It lies in the frame of interpret(), where profilers read it. */
+struct interpreted_call {
+	const struct function *volatile function; /* NULL once the call is over */
+	volatile uintptr_t bytecode_offset;
+};
+
+/* The linker says where this section starts and ends, which C can't say of a function. */
+#define INTERPRETER_CODE __attribute__((section("minijit_interpreter"), noinline))
+
+/* frame is the interpreter's frame pointer. Call it before the first function is interpreted. */
+void profiling_describe_interpreter(const struct interpreted_call *call, const void *frame);
+void profiling_describe_function(const struct function *function);
+
+/* The function moves on to this tier. */
+void profiling_tier_up(const struct function *function, const char *tier);
+
 /* The rest serves the sampler inside the process, which JITDUMP_PROFILE turns on. */
 void profiling_run_begin(const char *path);
 void profiling_run_end(void);
 
-void profiling_tier_up(const struct function *function, const char *tier);
 uint64_t profiling_collection_begin(void);
 void profiling_collection_end(uint64_t begin, unsigned frees);
-
-/* Stands for one interpreted call, which the machine's stack shows only as interpret(). */
-typedef struct jitdump_label interpreter_label;
-
-/* Always inlined: a label takes its place in the stack from the frame that pushes it. */
-__attribute__((always_inline)) static inline void profiling_enter(interpreter_label *label,
-								  const struct function *function)
-{
-	*label = (struct jitdump_label){
-		.struct_size = sizeof(*label),
-		.name = function->name,
-		.file = function->at.file,
-		.owner = (uintptr_t)function,
-		.definition_line = function->at.line,
-		.line = function->at.line,
-		.bytecode_offset = NO_BYTECODE,
-	};
-	jitdump_label_push(label);
-}
-
-static inline void profiling_step(interpreter_label *label, uint32_t bytecode_offset,
-				  const struct position *at)
-{
-	label->bytecode_offset = bytecode_offset;
-	label->line = at->line;
-}
-
-static inline void profiling_leave(interpreter_label *label)
-{
-	jitdump_label_pop(label);
-}
 
 #endif

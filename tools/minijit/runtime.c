@@ -95,6 +95,8 @@ static int64_t enter_interpreter(struct function *function, ...)
 	for (uint32_t i = 0; i < function->parameter_count; i++)
 		arguments[i] = va_arg(list, int64_t);
 	va_end(list);
+	if (!function->interpreted_calls)
+		profiling_describe_function(function);
 	if (++function->interpreted_calls == runtime.options.calls_to_interpret)
 		function->entry = runtime.compile_stub;
 	return interpret(function, arguments, runtime.stack_limit);

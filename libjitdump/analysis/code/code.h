@@ -23,7 +23,7 @@ struct jd_code_op {
 struct jd_code_inlinee {
 	const char *name, *file, *call_file;
 	uint64_t owner;
-	uint32_t line;
+	uint32_t line, column;
 	uint32_t parent, call_line, call_column; /* parent is a lower frame than this one */
 	uint32_t depth;                          /* from 1 */
 };

@@ -36,6 +36,7 @@ static void drop_if_damaged(struct jd_code *code, bool is_sound, const struct jd
 static void decode_inlinees(struct jd_code *code, const struct jd_block *block)
 {
 	struct jd_cursor rows = jd_block_rows(block, JD_SECTION_INLINEES);
+	struct jd_cursor columns = jd_block_rows(block, JD_SECTION_INLINEE_COLUMNS);
 	struct jd_inlinee_row row = { 0 };
 	bool is_sound = true;
 
@@ -47,6 +48,7 @@ static void decode_inlinees(struct jd_code *code, const struct jd_block *block)
 				      .call_file = jd_block_file(block, row.call_file),
 				      .owner = row.owner,
 				      .line = row.line,
+				      .column = jd_get_uleb(&columns),
 				      .parent = row.parent,
 				      .call_line = row.call_line,
 				      .call_column = row.call_column,
@@ -142,6 +144,17 @@ static uint32_t refer(struct string_pool *pool, const char *text)
 	return pool->last_reference;
 }
 
+static void put_inlinee_columns(struct jd_buffer *out, const struct jd_code *code)
+{
+	struct jd_buffer columns = { 0 };
+
+	for (uint32_t i = 0; i < code->inlinee_count; i++)
+		jd_put_uleb(&columns, code->inlinees[i].column);
+	jd_put_section(out, JD_SECTION_INLINEE_COLUMNS, jd_buffer_span(&columns));
+	out->failed |= columns.failed;
+	jd_buffer_deinit(&columns);
+}
+
 static void put_rows(struct jd_buffer *out, const struct jd_code *code)
 {
 	struct jd_inlinee_row *inlinees = calloc(code->inlinee_count + 1, sizeof(*inlinees));
@@ -174,6 +187,7 @@ static void put_rows(struct jd_buffer *out, const struct jd_code *code)
 	if (!out->failed) {
 		jd_put_section(out, JD_SECTION_STRINGS, jd_buffer_span(&pool.bytes));
 		jd_put_inlinees(out, inlinees, code->inlinee_count);
+		put_inlinee_columns(out, code);
 		jd_put_lines(out, lines, code->line_count);
 		jd_put_ops(out, ops, code->op_count);
 	}

@@ -31,9 +31,8 @@ static inline struct jd_function jd_frame_function(const struct jd_code *code, u
 
 	const struct jd_code_inlinee *inlinee = &code->inlinees[frame - 1];
 
-	return (struct jd_function){
-		inlinee->name, code->function.tier, inlinee->file, inlinee->line, 0, inlinee->owner
-	};
+	return (struct jd_function){ inlinee->name, code->function.tier, inlinee->file,
+				     inlinee->line, inlinee->column,     inlinee->owner };
 }
 
 /* row is from jd_code_line_at(). With none, the line is unknown. */

@@ -34,6 +34,8 @@ void jd_profile_deinit(struct jd_profile *profile)
 	jd_set_deinit(&profile->threads);
 	jd_set_deinit(&profile->groups);
 	jd_buffer_deinit(&profile->amounts);
+	jd_buffer_deinit(&profile->events);
+	jd_buffer_deinit(&profile->compilations);
 	jd_buffer_deinit(&profile->scratch);
 }
 

@@ -69,6 +69,20 @@ struct jd_profile_marker {
 	uint32_t name, text;
 };
 
+/* Something that happened to code, such as a deoptimisation. */
+struct jd_profile_event {
+	uint64_t time;
+	uint32_t kind, reason;
+	uint32_t frame; /* where; JD_NONE if that is unknown */
+};
+
+struct jd_profile_compilation {
+	uint64_t time, end_time; /* the second is 0 if the code lasted */
+	uint32_t frame, size;
+	uint32_t end, reason; /* strings: "deopt", "replaced", "removed" or "" */
+	struct jd_amount self;
+};
+
 struct jd_thread_key {
 	uint32_t pid, tid;
 };
@@ -76,7 +90,8 @@ struct jd_thread_key {
 struct jd_profile_thread {
 	struct jd_thread_key key;
 	uint32_t name, process_name;
-	enum jd_role role; /* of what its frames don't account for */
+	enum jd_role role;    /* of what its frames don't account for */
+	bool only_interprets; /* its runtime has no better tier */
 	struct jd_amount amount;
 	struct jd_buffer samples, markers; /* of the structs above, by time; only with a timeline */
 };
@@ -97,10 +112,12 @@ struct jd_profile {
 	struct jd_strings strings;
 	struct jd_set functions, frames, stacks, threads, groups;
 	struct jd_buffer amounts, scratch;
-	uint32_t title, event; /* strings: "minijit hot.mj", "cpu-clock" */
-	bool weight_is_time;   /* nanoseconds; else a count of events */
-	bool is_wall_time;     /* it has the time that threads spent off the CPU too */
-	bool has_timeline;     /* set it before the first sample */
+	struct jd_buffer events, compilations; /* of the structs above, by time within a process */
+	uint64_t first_sample_time;            /* of the whole recording, from which users count */
+	uint32_t title, event;                 /* strings: "minijit hot.mj", "cpu-clock" */
+	bool weight_is_time;                   /* nanoseconds; else a count of events */
+	bool is_wall_time; /* it has the time that threads spent off the CPU too */
+	bool has_timeline; /* set it before the first sample */
 	bool failed;
 	uint64_t samples, weight, lost_samples;
 	uint64_t start_time, end_time; /* they take in every sample and marker */

@@ -47,6 +47,11 @@ load(struct jd_memory *memory, uint64_t address, uint64_t *word)
 	return JD_STEP_CALLER;
 }
 
+bool jd_read_stack(struct jd_memory *memory, uint64_t address, uint64_t *word)
+{
+	return load(memory, address, word) == JD_STEP_CALLER;
+}
+
 static inline enum jd_step add_base(const struct jd_unwinder *unwinder, uint8_t base,
 				    int32_t offset, uint64_t *value)
 {

@@ -47,6 +47,8 @@ struct jd_unwinder {
 void jd_unwinder_init(struct jd_unwinder *unwinder, const struct jd_arch *arch,
 		      struct jd_memory *memory, const struct jd_registers *registers);
 
+bool jd_read_stack(struct jd_memory *memory, uint64_t address, uint64_t *word);
+
 /* An address within the frame's current instruction. A call can be a function's last. */
 static inline uint64_t jd_unwinder_address(const struct jd_unwinder *unwinder)
 {

@@ -1,14 +1,15 @@
-/* Keeps jd_blobs in step with the emitter. */
+/* Keeps jd_blobs, jd_interpreters and jd_functions in step with the emitter. */
 #include "profiler/live/index.h"
 
 #include "emitter/observer.h"
+#include "include/jitdump_profiler.h"
 
 static void (*tell_compilation)(const struct jd_function *function);
 
 /* With no region for want of memory, the range still loses its old name. */
-static int place(struct jd_index_change change)
+static int place(struct jd_index *index, struct jd_index_change change)
 {
-	int error = jd_index_apply(&jd_blobs, &change);
+	int error = jd_index_apply(index, &change);
 
 	if (!change.region)
 		return -ENOMEM;
@@ -22,7 +23,8 @@ static int add(uint64_t address, uint32_t size, struct jd_span block)
 
 	if (region)
 		tell_compilation(&region->code->function);
-	return place((struct jd_index_change){ address, address + size, .region = region });
+	return place(&jd_blobs,
+		     (struct jd_index_change){ address, address + size, .region = region });
 }
 
 /* A copy, since samples still refer to the blob as it was. */
@@ -31,9 +33,11 @@ static int move(uint64_t from, uint64_t to, uint32_t size)
 	const struct jd_range *range = jd_range_map_find(jd_index_map(&jd_blobs), from);
 	const struct jd_code *code = range ? ((struct jd_region *)range->value)->code : NULL;
 
-	return place((struct jd_index_change){
-		to, to + size, code ? jd_blob_region_create(to, code->size, code->block) : NULL,
-		from, from + size });
+	return place(&jd_blobs,
+		     (struct jd_index_change){
+			     to, to + size,
+			     code ? jd_blob_region_create(to, code->size, code->block) : NULL, from,
+			     from + size });
 }
 
 static int remove_range(uint64_t start, uint64_t end)
@@ -41,9 +45,52 @@ static int remove_range(uint64_t start, uint64_t end)
 	return jd_index_apply(&jd_blobs, &(struct jd_index_change){ start, .end = end });
 }
 
+static int add_interpreter(struct jd_interpreter layout)
+{
+	struct jd_index_change change = { layout.address, .end = layout.address + layout.size };
+
+	if (!layout.handle_offset)
+		return jd_index_apply(&jd_interpreters, &change);
+
+	struct jd_interpreter_region *added = malloc(sizeof(*added));
+
+	if (added)
+		*added = (struct jd_interpreter_region){ { .references = 1 }, layout };
+	change.region = (struct jd_region *)added;
+	atomic_store(&jd_has_interpreters, true);
+	return place(&jd_interpreters, change);
+}
+
+static int add_function(struct jd_handle handle)
+{
+	struct jd_index_change change = { handle.handle, .end = handle.handle + 1 };
+
+	if (!handle.block.size)
+		return jd_index_apply(&jd_functions, &change);
+	change.region = jd_blob_region_create(handle.first_position, handle.position_count + 1,
+					      handle.block);
+	return place(&jd_functions, change);
+}
+
+static int note(enum jd_section tag, struct jd_span payload)
+{
+	struct jd_interpreter layout;
+	struct jd_handle handle;
+	struct jd_event event;
+
+	if (tag == JD_SECTION_INTERPRETER && jd_read_interpreter(payload, &layout))
+		return add_interpreter(layout);
+	if (tag == JD_SECTION_HANDLE && jd_read_handle(payload, &handle))
+		return add_function(handle);
+	if (tag == JD_SECTION_EVENT && jd_read_event(payload, &event))
+		jitdump_marker(event.kind, event.reason);
+	return 0;
+}
+
 int jd_follow_emitter(void (*on_compilation)(const struct jd_function *function))
 {
-	static const struct jd_observer observer = { JD_OBSERVER_VERSION, add, move, remove_range };
+	static const struct jd_observer observer = { JD_OBSERVER_VERSION, add, move, remove_range,
+						     note };
 
 	tell_compilation = on_compilation;
 	return jitdump_private_observe(&observer);

@@ -6,6 +6,7 @@
 #ifndef JD_LIVE_INDEX_H
 #define JD_LIVE_INDEX_H
 
+#include "analysis/code/notes.h"
 #include "base/range_map.h"
 #include "format/block.h"
 #include "profiler/live/region.h"
@@ -36,6 +37,18 @@ struct jd_index {
 
 /* Blobs, changed under the emitter's lock, and libraries, changed under the profiler's. */
 extern struct jd_index jd_blobs, jd_libraries;
+
+/*
+ * Likewise under the emitter's lock. A function's region is at its handle, and has its first
+ * position as its base. Most JITs have neither, and then a walk does not enter them.
+ */
+extern struct jd_index jd_interpreters, jd_functions;
+extern _Atomic bool jd_has_interpreters;
+
+struct jd_interpreter_region {
+	struct jd_region region;
+	struct jd_interpreter layout;
+};
 
 /* Async-signal-safe. The copy and its regions last until the matching leave. */
 static inline struct jd_index_copy *jd_index_enter(struct jd_index *index)

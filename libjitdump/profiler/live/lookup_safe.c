@@ -4,7 +4,8 @@
 #include "include/jitdump_profiler.h"
 #include "profiler/live/index.h"
 
-struct jd_index jd_blobs, jd_libraries;
+struct jd_index jd_blobs, jd_libraries, jd_interpreters, jd_functions;
+_Atomic bool jd_has_interpreters;
 _Atomic(struct jd_region *) jd_dead_regions;
 
 void jd_region_retain(struct jd_region *region)

@@ -1,6 +1,7 @@
 /* Runs in signal handlers. */
 #include "profiler/live/walk.h"
 
+#include "analysis/unwind/interpreted.h"
 #include "base/versioned.h"
 
 _Atomic bool jd_walks_are_enabled;
@@ -38,6 +39,28 @@ static bool read_code(struct jd_walker *walker, uint64_t address, size_t size, v
 	return jd_read_safely(address, size, out);
 }
 
+static void find_interpreted(struct jd_walk *walk)
+{
+	const struct jd_physical_frame *frame = &walk->next.physical;
+	const struct jd_range *range = jd_range_map_find(&walk->interpreters->map, frame->address);
+	struct jd_interpreted found;
+	uint32_t offset;
+
+	if (!range || !jd_read_interpreted(&((struct jd_interpreter_region *)range->value)->layout,
+					   frame, &walk->memory.memory, &found))
+		return;
+	range = jd_range_map_find(&walk->functions->map, found.handle);
+
+	struct jd_region *function = range ? range->value : NULL;
+
+	if (function &&
+	    jd_interpreted_offset(&found, function->base, function->code->size - 1, &offset))
+		walk->interpreted = (struct jd_live_frame){ { .address = function->base + offset,
+							      .sp = frame->sp },
+							    function,
+							    .handle = found.handle };
+}
+
 static inline void step(struct jd_walk *walk)
 {
 	const struct jd_unwinder *unwinder = &walk->walker.unwinder;
@@ -52,6 +75,8 @@ static inline void step(struct jd_walk *walk)
 	if (walk->next.is_outermost)
 		walk->next_end = UINT64_MAX;
 	walk->has_next = true;
+	if (walk->interpreters)
+		find_interpreted(walk);
 }
 
 void jd_walk_begin(struct jd_walk *walk, const struct jd_registers *registers, bool is_exact,
@@ -59,7 +84,12 @@ void jd_walk_begin(struct jd_walk *walk, const struct jd_registers *registers, b
 {
 	walk->blobs = jd_index_enter(&jd_blobs);
 	walk->libraries = jd_index_enter(&jd_libraries);
+	walk->interpreters = atomic_load_explicit(&jd_has_interpreters, memory_order_relaxed)
+				     ? jd_index_enter(&jd_interpreters)
+				     : NULL;
+	walk->functions = walk->interpreters ? jd_index_enter(&jd_functions) : NULL;
 	walk->library = NULL;
+	walk->interpreted.handle = walk->next.handle = 0;
 	walk->label = jd_checked_label(label);
 	walk->next.label = NULL;
 	walk->has_next = false;
@@ -96,6 +126,11 @@ static inline bool next_frame(struct jd_walk *walk, struct jd_live_frame *frame)
 	}
 	if (!walk->has_next)
 		return false;
+	if (walk->interpreted.handle) {
+		*frame = walk->interpreted;
+		walk->interpreted.handle = 0;
+		return true;
+	}
 	*frame = walk->next;
 	walk->has_next = false;
 	return true;
@@ -110,6 +145,10 @@ void jd_walk_end(struct jd_walk *walk)
 {
 	jd_index_leave(walk->blobs);
 	jd_index_leave(walk->libraries);
+	if (walk->interpreters) {
+		jd_index_leave(walk->interpreters);
+		jd_index_leave(walk->functions);
+	}
 }
 
 int jitdump_registers_from_ucontext(struct jitdump_registers *registers, const void *ucontext)
@@ -124,6 +163,18 @@ int jitdump_registers_from_ucontext(struct jitdump_registers *registers, const v
 
 	jd_store_versioned(registers, 0, ours.struct_size, &ours, sizeof(ours));
 	return 0;
+}
+
+static void describe_interpreted(const struct jd_live_frame *frame, struct jitdump_stack_frame *out)
+{
+	const struct jd_segment *segment =
+		jd_region_segment_at(frame->region, frame->physical.address - frame->region->base);
+
+	out->kind = JITDUMP_KIND_INTERPRETED;
+	out->instruction = NULL;
+	out->name = frame->region->name;
+	out->file = segment->file;
+	out->line = segment->line;
 }
 
 static inline void describe(const struct jd_live_frame *frame, struct jitdump_stack_frame *out)
@@ -142,6 +193,11 @@ static inline void describe(const struct jd_live_frame *frame, struct jitdump_st
 		    : frame->label ? JITDUMP_KIND_LABEL
 				   : JITDUMP_KIND_UNKNOWN;
 	out->flags = frame->is_outermost ? JITDUMP_FRAME_OUTERMOST : 0;
+	out->handle = frame->handle;
+	out->name = out->file = "";
+	out->line = 0;
+	if (frame->handle)
+		describe_interpreted(frame, out);
 }
 
 __attribute__((noinline)) int jitdump_walk(const struct jitdump_registers *registers,

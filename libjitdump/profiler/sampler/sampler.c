@@ -224,6 +224,8 @@ void jd_sampler_forked(void)
 {
 	jd_index_forget_readers(&jd_blobs);
 	jd_index_forget_readers(&jd_libraries);
+	jd_index_forget_readers(&jd_interpreters);
+	jd_index_forget_readers(&jd_functions);
 	if (!jd_sampler.is_running)
 		return;
 	jd_sampler.is_running = false;

@@ -103,6 +103,18 @@ test_decompression_bomb_is_refused() {
 	done
 }
 
+# perf leaves the end of its last events in its compressor. Here a raw block holds 8 of 48 bytes.
+test_compressed_events_may_end_anywhere() {
+	lay_out_seeds
+	perl -0777 -pe '
+		my ($start, $size) = unpack("QQ", substr($_, 40, 16));
+		my $frame = "\x28\xb5\x2f\xfd\x00\x38\x40\x00\x00" . pack("LSS", 9, 0, 48);
+		$_ = substr($_, 0, $start + $size) . pack("LSS", 81, 0, 8 + length($frame)) . $frame;
+		substr($_, 48, 8) = pack("Q", length($_) - $start);
+		substr($_, 72, 32) = "\0" x 32' "$corpus/perfdata/minijit.data" >ends.data
+	assert_equal "$(jitdump report --json -i ends.data | jq .samples)" "$(jitdump report --json | jq .samples)" samples
+}
+
 assert_untouched() {
 	assert_equal "$(ls results) $(<results/profile)" 'profile before' 'what is left'
 }

@@ -33,3 +33,31 @@ test_python_is_told_that_its_jit_goes_off() {
 	profile python -c 'print(42)'
 	assert_match "CPython's own JIT off" err
 }
+
+test_record_attaches_to_dotnet_and_lets_go() {
+	local root=$BUILD/deps/runtimes/lib/dotnet framework library references=() pid
+	need_perf
+	need "$root/dotnet"
+	export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+	framework=$(echo "$root"/shared/Microsoft.NETCore.App/*)
+	for library in System.Private.CoreLib System.Runtime System.Console; do
+		references+=("-r:$framework/$library.dll")
+	done
+	echo 'class Till {
+		static long Hot(long s) { for (int i = 0; i < 100000; i++) s = (s * 31 + i) % 1000003; return s; }
+		static void Main() { System.Console.WriteLine(System.Environment.ProcessId); for (long s = 0; s >= 0;) s = Hot(s); }
+	}' >till.cs
+	timeout 100 "$root/dotnet" "$root"/sdk/*/Roslyn/bincore/csc.dll -nologo "${references[@]}" till.cs
+	mv till.exe till.dll
+	echo "{ \"runtimeOptions\": { \"framework\": { \"name\": \"Microsoft.NETCore.App\", \"version\": \"${framework##*/}\" } } }" \
+		>till.runtimeconfig.json
+	timeout 100 "$root/dotnet" till.dll >output &
+	await '^[0-9]+$' output
+	pid=$(<output)
+	# shellcheck disable=SC2064 # the pid is known now
+	trap "kill $pid; rm -f /tmp/jit-$pid.dump" EXIT
+	assert_status 0 timeout 100 jitdump record -p "$pid" -- sleep 1
+	assert_match 'dotnet: turned the dump .* off again' err
+	assert_match 'Till::Hot' <(report_rows .function | sed -n 1p)
+	assert_no_match 'jit-[0-9]+[.]dump' <(ls -l "/proc/$pid/fd")
+}

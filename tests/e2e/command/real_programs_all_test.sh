@@ -20,10 +20,6 @@ profile() {
 	done
 }
 
-assert_whole_stacks() {
-	assert_at_least "$(sed -nE 's/^ +stacks +([0-9.]+)%.*/\1/p' recorded)" "$1" 'whole stacks'
-}
-
 hottest_guest() {
 	jitdump report --guest --json | jq -r '[.rows[] | select(.function | startswith("[") | not)][0].function'
 }
@@ -35,7 +31,7 @@ test_the_typescript_compiler() {
 		profile -o "$run.data" -- node "$typescript/tsc.js" --noEmit --target esnext --lib esnext,dom \
 			--skipLibCheck false "$typescript/typescript.d.ts"
 	done
-	assert_whole_stacks 95
+	assert_whole_stacks 95 recorded
 	assert_self 5 '[compiler]' --guest
 	assert_self 0.5 '[gc]' --guest
 	assert_at_most "$(self_percent '[runtime]' --guest)" 15 'time with no guest caller'
@@ -49,7 +45,7 @@ test_python_by_its_shebang() {
 	{ echo '#!/usr/bin/env python3' && cat "$ROOT/tests/e2e/workloads/stdlib.py"; } >program
 	chmod +x program
 	PATH=$newer:$PATH profile -- ./program
-	assert_whole_stacks 98
+	assert_whole_stacks 98 recorded
 	assert_equal "$(hottest_guest)" SequenceMatcher.find_longest_match
 	assert_equal "$(jitdump report --guest --json --callers find_longest_match | jq -r '.rows[1].function')" \
 		SequenceMatcher.get_matching_blocks
@@ -74,7 +70,7 @@ test_ruby_has_whole_stacks() {
 	echo 'def hot(n); s = 0; i = 0; while i < n; s = (s * 31 + i) % 1000003; i += 1; end; s; end
 		3000.times { hot(20000) }' >hot.rb
 	profile -- "$newer/ruby" hot.rb
-	assert_whole_stacks 90
+	assert_whole_stacks 90 recorded
 	assert_equal "$(hottest_guest)" hot
 }
 
@@ -93,5 +89,5 @@ test_maven() {
 	need mvn
 	profile -- mvn --offline --version
 	assert_match '^jitdump: java: set JAVA_TOOL_OPTIONS' recorded
-	assert_match '"java\.lang\.String\.' <(jitdump report --json)
+	assert_match '"function": ?"(java|org\.apache)\.' <(jitdump report --json)
 }

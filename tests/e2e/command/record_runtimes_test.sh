@@ -57,7 +57,7 @@ test_java() {
 	assert_match "java: set JAVA_TOOL_OPTIONS=.*PreserveFramePointer.*$prefix/lib/libjitdump-jvmti" err
 	assert_hot_line W.java
 	jitdump export --format folded >stacks
-	assert_match 'JavaMain.*;Interpreter.*;W\.leafHot' stacks
+	assert_match 'JavaMain.*;W\.main[^;]*Interpreter.*;W\.leafHot' stacks
 }
 
 test_java_without_the_agent_writes_its_own_map() {
@@ -247,7 +247,7 @@ test_a_version_that_lacks_the_switch_still_runs() {
 	need_perf
 	mock node 'case $NODE_OPTIONS in *native-stack*) exit 9 ;; esac; echo "ran: $NODE_OPTIONS"'
 	profile -- bin/node
-	assert_equal "$(<out)" 'ran: --perf-prof' output
+	assert_match '^ran: --require "[^"]*" --perf-prof$' out
 	assert_match 'bin/node does not accept --interpreted-frames-native-stack' err
 }
 

@@ -192,8 +192,8 @@ test_filters_by_event_and_weighs_by_period() {
 			"$(awk "/$event/"' { n++; sum += $1 } END { printf "%d %.0f", n, sum }' periods)"
 	done
 	assert_equal "$(ask .unit -e cpu-clock) $(ask .unit -e page-faults)" 'nanoseconds events'
-	assert_status 0 jitdump report -e page-faults
-	sed -n 5p out >first
+	assert_status 0 jitdump report -e page-faults --by function
+	grep -m 1 -E '^ *[0-9.]+%' out >first
 	assert_equal "$(awk '{ print $1 * 100 }' first)" \
 		"$(ask '10000 * .rows[0].self_weight / .weight | round' -e page-faults)" 'the top share'
 	assert_status 0 jitdump report

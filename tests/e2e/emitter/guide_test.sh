@@ -36,6 +36,14 @@ test_tables() {
 	assert_share 80 loop ops
 }
 
+test_interpreter() {
+	build cc interpreter.c
+	profile --call-graph dwarf -- ./example
+	assert_share 80 ';script [^;]*;[^;]*;count [^;]*Interpreter' folded
+	assert_share 80 'main.toy:3 +count' <(jitdump report --guest --by line)
+	assert_match '1 +abort +count +main.toy:3 +loop too long' <(jitdump report --by event)
+}
+
 test_moving_and_forking() {
 	build cc lifetime.c
 	profile -- ./example

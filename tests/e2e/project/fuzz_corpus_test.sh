@@ -20,6 +20,13 @@ test_seeds_reach_inlined_frames() {
 	done
 }
 
+test_seeds_of_scripts_are_understood() {
+	assert_status 0 "$BUILD/asan/replay/v8_log" "$corpus/v8_log/deopt.log"
+	assert_match '^inlined area$' out
+	assert_status 0 "$BUILD/asan/replay/source_map" "$corpus/source_map/index"
+	assert_match '^named (area|total)$' out
+}
+
 test_corpus_is_small_and_names_no_home() {
 	cat "$corpus"/*/* >all
 	assert_at_most "$(wc -c <all)" 300000 'bytes in the corpus'

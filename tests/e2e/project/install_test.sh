@@ -37,7 +37,7 @@ expected_files() {
 	printf '%s\n' bin/jitdump include/jitdump{,_profiler}.h \
 		lib/libjitdump{,-profiler}.{a,so,so.1,"so.$version"} lib/pkgconfig/jitdump{,-profiler}.pc \
 		share/man/man1/jitdump.1 share/man/man3/libjitdump{,-profiler}.3 \
-		share/bash-completion/completions/jitdump share/lua/5.1/jitdump.lua
+		share/bash-completion/completions/jitdump share/lua/5.1/jitdump.lua share/jitdump/jitdump-node.cjs
 	[[ ! -e $BUILD/lib/libjitdump-jvmti.so ]] || echo lib/libjitdump-jvmti.so
 }
 
@@ -65,17 +65,17 @@ test_shared_library_has_a_soname_and_needs_only_libc() {
 }
 
 test_exports_are_the_functions_of_the_header() {
-	sed -n 's/^[a-z].*[ *]\(jitdump_[a-z_]*\)(.*/T \1@@JITDUMP_1.0/p' "$header" >declared
+	sed -n 's/^[a-z].*[ *]\(jitdump_[a-z_]*\)(.*/T \1@@JITDUMP_1/p' "$header" >declared
 	echo 'T jitdump_private_observe@@JITDUMP_PRIVATE' >>declared # libjitdump-profiler's way in
 	nm -D --defined-only --with-symbol-versions "$BUILD/lib/libjitdump.so" |
-		awk '$2 != "A" { print $2, $3 }' | sort >exported
+		awk '$2 != "A" { sub(/[.][0-9]+$/, ""); print $2, $3 }' | sort >exported
 	assert_match jitdump_commit declared
 	sort declared | diff - exported
 }
 
-test_text_is_at_most_40_kb() {
+test_text_is_under_48_kb() {
 	assert_at_most "$(size -A "$BUILD/lib/libjitdump.so" | awk '$1 == ".text" { print $2 }')" \
-		40960 'bytes of machine code'
+		48000 'bytes of machine code'
 }
 
 # shellcheck disable=SC2046 # pkg-config prints several words

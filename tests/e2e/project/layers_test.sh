@@ -7,7 +7,7 @@ libjitdump/base
 libjitdump/format               base include
 libjitdump/emitter              base format include
 libjitdump/analysis/code        base format
-libjitdump/analysis/unwind      base format
+libjitdump/analysis/unwind      base format analysis/code
 libjitdump/analysis/symbols     base format analysis/code analysis/unwind
 libjitdump/analysis/profile     base format analysis/symbols
 libjitdump/analysis/render      base format analysis/profile
@@ -16,7 +16,8 @@ libjitdump/profiler/sampler     base format include analysis profiler/live emitt
 tools/jitdump/support           base analysis/render
 tools/jitdump/runtimes          base format support analysis/symbols/frame.h
 tools/jitdump/readers/perfdata  base format analysis support
-tools/jitdump/readers/dumps     base format analysis support runtimes
+tools/jitdump/readers/scripts   base analysis support runtimes
+tools/jitdump/readers/dumps     base format analysis support runtimes readers/scripts
 tools/jitdump/readers/native    base format analysis support readers/perfdata
 tools/jitdump/replay            base format analysis support runtimes readers
 tools/jitdump/commands/record   @command emitter/settings.h commands/inject commands/report

@@ -192,9 +192,9 @@ test_completion_of_values() {
 	touch dumped.data
 	assert_completes 'jitdump --v' --version
 	assert_completes 'jitdump report --t' '--tid --to --top --tree'
-	assert_completes 'jitdump report --by ' 'function line module op process thread tier'
-	assert_completes 'jitdump report --by=' 'function line module op process thread tier'
-	assert_completes 'jitdump report --by=t' tier
+	assert_completes 'jitdump report --by ' 'compilation event function line module op process thread tier'
+	assert_completes 'jitdump report --by=' 'compilation event function line module op process thread tier'
+	assert_completes 'jitdump report --by=ti' tier
 	assert_completes 'jitdump report --top ' ''
 	assert_completes 'jitdump inject --lines ' 'ir src'
 	assert_completes 'jitdump export --format ' 'folded gecko pprof svg'

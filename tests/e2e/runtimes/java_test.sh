@@ -2,6 +2,8 @@
 # The Java agent in a real JVM. JAVA_HOME chooses another JDK.
 # shellcheck source=tests/e2e/support/stacks_lib.sh
 . "$ROOT/tests/e2e/support/stacks_lib.sh"
+# shellcheck source=tests/e2e/support/views.sh
+. "$ROOT/tests/e2e/support/views.sh"
 
 PATH=${JAVA_HOME:+$JAVA_HOME/bin:}$PATH
 readonly agent=$BUILD/lib/libjitdump-jvmti.so source=shop/Till.java rounds=25000
@@ -39,15 +41,6 @@ list_symbols() {
 	jitdump show jitdump-*/jit-*.dump | sed -n 's/.* load .* symbol="\(.*\)"$/\1/p' >symbols
 }
 
-# await REGEX FILE
-await() {
-	local tries
-	for ((tries = 0; tries < 1200; tries++)); do
-		! grep -saqE -- "$1" "$2" || return 0
-		sleep 0.05
-	done
-	assert_match "$@"
-}
 
 # start_till ARGUMENTS: returns at the step "wait", with the JVM's pid in $jvm. The JVM goes on
 # when its input closes, so it can't outlive the test.
@@ -75,14 +68,14 @@ attach() {
 
 # compiled_images FILE: perf takes minutes to look up lines in the JVM itself, so tests keep to these.
 compiled_images() {
-	perf script -i "$1" -G -F ip,sym,dso | sed -n 's/.* Compiled: shop.*[(]\(.*\)[)]$/\1/p' |
+	perf script -i "$1" -G -F ip,sym,dso | sed -n 's/.* C[12]: shop.*[(]\(.*\)[)]$/\1/p' |
 		sort -u | paste -sd ,
 }
 
 assert_hot_line_on_top() {
 	jitdump report --by line >lines
 	grep -E '^ *[0-9.]+% ' lines | grep -v ' Native$' | sed -n 1p >top
-	assert_match "Till.java:$(line_of 'hot line') +$leaf +Compiled" top
+	assert_match "Till.java:$(line_of 'hot line') +$leaf +C[12]" top
 }
 
 test_installed_record_puts_the_hot_line_on_top() {
@@ -98,15 +91,15 @@ test_installed_record_puts_the_hot_line_on_top() {
 # A return address is the very pc of a record, so the line of a call tells whether records are read
 # as the ends of their ranges.
 test_perf_script_shows_inlined_callees_inside_their_caller() {
-	local callee="^;Compiled: $leaf [(]shop/Till.java:[0-9]+[)] [(]inlined[)]" mid outer run
+	local callee="^;C[12]: $leaf [(]shop/Till.java:[0-9]+[)] [(]inlined[)]" mid outer run
 	record_till
-	mid=";Compiled: shop.Till.mid[^;]*inlined[)]@Till.java:$(line_of 'calls leaf')"
-	outer=";Compiled: shop.Till.outer[^;]*@Till.java:$(line_of 'calls mid')"
-	run=";Compiled: shop.Till.run[^;]*@Till.java:$(line_of 'calls outer')"
+	mid=";C[12]: shop.Till.mid[^;]*inlined[)]@Till.java:$(line_of 'calls leaf')"
+	outer=";C[12]: shop.Till.outer[^;]*@Till.java:$(line_of 'calls mid')"
+	run=";C[12]: shop.Till.run[^;]*@Till.java:$(line_of 'calls outer')"
 	assert_clean jitdump-*/jit-*.dump
 	inject_stacks -i perf.data
 	stacks perf.jit.data sym,srcline --max-stack 4 --dsos "$(compiled_images perf.jit.data)" >ours
-	assert_stacks 70 '^;Compiled: ' "$callee" ours
+	assert_stacks 70 '^;C[12]: ' "$callee" ours
 	assert_stacks 70 "$callee" "$callee@Till.java:$(line_of 'hot line');" ours
 	assert_stacks 90 "$callee" "${callee}[^;]*$mid$outer$run" ours
 	stacks perf.jit.data sym >ours
@@ -118,7 +111,7 @@ test_positions_between_safepoints_need_no_option() {
 	local body='(i2l|lmul|ladd|lrem) '
 	record_till
 	assert_hot_line_on_top
-	jitdump report --by op | grep Compiled >ops
+	jitdump report --by op | grep -E ' C[12]' >ops
 	assert_at_least "$(share " $body" ops)" "$(share . ops | awk '{ print $1 / 2 }')" "$(<ops)"
 
 	javap -J-XX:-UsePerfData -c "shop.Till\$Sum" >listing
@@ -132,7 +125,7 @@ test_stock_perf_injects_the_dump() {
 	assert_no_match . err
 	perf script -i stock.data -G -F ip,sym,srcline --dsos "$(compiled_images stock.data)" |
 		paste - - >samples
-	assert_stacks 70 . 'Compiled: shop.Till.outer[(]long, int[[][]][)]' samples
+	assert_stacks 70 . 'C[12]: shop.Till.outer[(]long, int[[][]][)]' samples
 	assert_stacks 60 . "Till.java:$(line_of 'hot line')" samples
 }
 
@@ -151,7 +144,7 @@ test_interpreter_and_stubs_have_their_tiers() {
 # Files have no record of a removal, but a dump opened later gets only the code that is still live.
 # Events come in order, so the unloads have been heard once a later method is in the map.
 test_unloaded_methods_are_removed() {
-	local guest='Compiled: shop.Till[$]Guest/0x[0-9a-f]+.applyAsLong[(]long[)]'
+	local guest='C[12]: shop.Till[$]Guest/0x[0-9a-f]+.applyAsLong[(]long[)]'
 	compile_till
 	start_till "-agentpath:$agent=map,track" shop.Till unload wait
 	await 'shop.Till.afterUnloading𝑥[(][)]' "/tmp/perf-$jvm.map"
@@ -173,7 +166,7 @@ test_attach_replays_the_code_of_a_running_jvm() {
 	finish_till
 	assert_clean jitdump-*/jit-*.dump
 	list_symbols
-	assert_match '^Compiled: shop.Till.outer' symbols
+	assert_match '^C[12]: shop.Till.outer' symbols
 	assert_equal "$(grep -c '^Interpreter: ' symbols)" 1 'records of the interpreter'
 	assert_match '^Stub: call_stub$' symbols
 	jitdump show jitdump-*/jit-*.dump >records
@@ -187,7 +180,7 @@ test_loading_twice_records_once() {
 	assert_equal "$(cat out err)" 'done' output
 	list_symbols
 	assert_equal "$(grep -c '^Interpreter: ' symbols)" 1 'records of the interpreter'
-	assert_match '^Compiled: shop.Till.outer' symbols
+	assert_match '^C[12]: shop.Till.outer' symbols
 }
 
 test_dump_is_on_unless_jitdump_says_otherwise() {

@@ -141,3 +141,17 @@ test_installed_module_is_where_luajit_looks_and_finds_its_library() {
 	show_dump
 	assert_match 'Root: mid' shown
 }
+
+test_an_aborted_trace_is_an_event_with_its_reason() {
+	use_module
+	need jq
+	echo 'local function make(n)
+		for i = 1, n do
+			local f = function() return i end
+		end
+	end
+	make(3e6)' >closures.lua
+	record -- luajit -l jitdump closures.lua
+	jitdump report --by event --json | jq -r '.rows[] | "\(.kind) \(.file):\(.line) \(.reason)"' >events
+	assert_match '^abort .*closures.lua:3 NYI: bytecode FNEW$' events
+}

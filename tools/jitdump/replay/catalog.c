@@ -15,7 +15,15 @@
 enum entry { ENTRY_END, ENTRY_DUMP, ENTRY_MAP };
 
 /* These follow the entries, where version 1.0 of the command does not look. */
-enum note { NOTE_STACK_ENDS = 1, NOTE_DOUBTFUL_MAP, NOTE_UNUSABLE_MAP, NOTE_STACK_DUMP_SIZE };
+enum remark {
+	REMARK_STACK_ENDS = 1,
+	REMARK_DOUBTFUL_MAP,
+	REMARK_UNUSABLE_MAP,
+	REMARK_STACK_DUMP_SIZE,
+	FIRST_WITH_BYTES = 64,
+	REMARK_FUNCTION = FIRST_WITH_BYTES,
+	REMARK_EXTRAS,
+};
 
 static void write_numbers(FILE *out, const uint64_t *numbers, size_t count)
 {
@@ -28,35 +36,86 @@ static void write_numbers(FILE *out, const uint64_t *numbers, size_t count)
 #define WRITE_NUMBERS(out, ...) \
 	write_numbers(out, (uint64_t[]){ __VA_ARGS__ }, JD_COUNT(((uint64_t[]){ __VA_ARGS__ })))
 
-/* A note is three numbers, so that a reader can skip one that it does not know. */
-static void write_notes(const struct machine *machine, uint64_t unwound_attrs, FILE *out)
+struct stored_sources {
+	const struct source **items;
+	size_t count, capacity;
+};
+
+static void write_bytes(FILE *out, enum remark remark, uint64_t key, struct jd_buffer *bytes)
+{
+	must(!bytes->failed);
+	WRITE_NUMBERS(out, remark, key, bytes->size);
+	fwrite(bytes->data, 1, bytes->size, out);
+	jd_buffer_deinit(bytes);
+}
+
+/* Sources are numbered in the order of their entries. */
+static void write_source(const struct source *source, FILE *out, struct stored_sources *stored)
+{
+	store_source(source, out);
+	*PUSH(*stored) = source;
+}
+
+static void write_long_remarks(const struct machine *machine, const struct stored_sources *stored,
+			       FILE *out)
+{
+	struct jd_buffer bytes = { 0 };
+
+	FOR_EACH(function, machine->functions) {
+		jd_put_code(&bytes, *function);
+		write_bytes(out, REMARK_FUNCTION, (*function)->size, &bytes);
+	}
+	for (size_t i = 0; i < stored->count; i++) {
+		store_extras(stored->items[i], &bytes);
+		write_bytes(out, REMARK_EXTRAS, i, &bytes);
+	}
+}
+
+static void read_long_remark(struct machine *machine, uint64_t remark, uint64_t key,
+			     struct jd_cursor *in)
+{
+	if (remark == REMARK_FUNCTION)
+		*PUSH(machine->functions) = key ? jd_code_create(jd_get_rest(in), key) : NULL;
+	else if (remark == REMARK_EXTRAS && key < machine->sources.opened.count)
+		restore_extras(machine->sources.opened.items[key], in);
+}
+
+/* A remark is three numbers, and a later kind has as many bytes as the third says. So a reader can
+ * skip one. */
+static void write_remarks(const struct machine *machine, uint64_t unwound_attrs, FILE *out)
 {
 	for (enum stack_end end = 0; unwound_attrs && end <= STACK_GARBAGE; end++)
-		WRITE_NUMBERS(out, NOTE_STACK_ENDS, end, machine->statistics.stack_ends[end]);
-	WRITE_NUMBERS(out, NOTE_STACK_DUMP_SIZE, 0, machine->stack_dump_size);
+		WRITE_NUMBERS(out, REMARK_STACK_ENDS, end, machine->statistics.stack_ends[end]);
+	WRITE_NUMBERS(out, REMARK_STACK_DUMP_SIZE, 0, machine->stack_dump_size);
 	for (uint32_t id = 0; id < machine->sources.maps.count; id++) {
 		const struct known_map *map = jd_set_item(&machine->sources.maps, id);
 
 		if (map->is_doubtful || (map->exists && !map->source))
-			WRITE_NUMBERS(out, map->source ? NOTE_DOUBTFUL_MAP : NOTE_UNUSABLE_MAP,
+			WRITE_NUMBERS(out, map->source ? REMARK_DOUBTFUL_MAP : REMARK_UNUSABLE_MAP,
 				      map->pid, 0);
 	}
 }
 
-static void read_notes(struct machine *machine, struct jd_cursor *in)
+static void read_remarks(struct machine *machine, struct jd_cursor *in)
 {
 	while (jd_cursor_left(in)) {
-		uint64_t note = jd_get_uleb(in), key = jd_get_uleb(in), value = jd_get_uleb(in);
+		uint64_t remark = jd_get_uleb(in), key = jd_get_uleb(in), value = jd_get_uleb(in);
 
-		if (note == NOTE_STACK_ENDS && key < STACK_END_COUNT)
+		if (remark >= FIRST_WITH_BYTES) {
+			struct jd_cursor bytes = jd_get_cursor(in, value);
+
+			read_long_remark(machine, remark, key, &bytes);
+			in->failed |= bytes.failed;
+		}
+		if (remark == REMARK_STACK_ENDS && key < STACK_END_COUNT)
 			machine->statistics.stack_ends[key] = value;
-		if (note == NOTE_STACK_DUMP_SIZE)
+		if (remark == REMARK_STACK_DUMP_SIZE)
 			machine->stack_dump_size = value;
-		if (note == NOTE_DOUBTFUL_MAP || note == NOTE_UNUSABLE_MAP) {
+		if (remark == REMARK_DOUBTFUL_MAP || remark == REMARK_UNUSABLE_MAP) {
 			struct known_map *map = set_get(&machine->sources.maps, &(uint32_t){ key });
 
 			map->exists = true;
-			map->is_doubtful = note == NOTE_DOUBTFUL_MAP;
+			map->is_doubtful = remark == REMARK_DOUBTFUL_MAP;
 		}
 	}
 }
@@ -66,6 +125,7 @@ bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const 
 	const struct sources *sources = &machine->sources;
 	const struct prescan *prescan = &machine->prescan;
 	FILE *out = fopen(path, "we");
+	struct stored_sources stored = { 0 };
 
 	if (!out)
 		return fail("can't write %s: %m", path);
@@ -80,7 +140,7 @@ bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const 
 			continue;
 		WRITE_NUMBERS(out, ENTRY_DUMP, dump->timing, dump->writer_pid);
 		fwrite(mapped, 1, strlen(mapped) + 1, out);
-		store_source(dump->source, out);
+		write_source(dump->source, out, &stored);
 	}
 	for (uint32_t id = 0; id < sources->maps.count; id++) {
 		const struct known_map *map = jd_set_item(&sources->maps, id);
@@ -88,10 +148,12 @@ bool write_catalog(const struct machine *machine, uint64_t unwound_attrs, const 
 		if (!map->source)
 			continue;
 		WRITE_NUMBERS(out, ENTRY_MAP, map->pid);
-		store_source(map->source, out);
+		write_source(map->source, out, &stored);
 	}
 	WRITE_NUMBERS(out, ENTRY_END);
-	write_notes(machine, unwound_attrs, out);
+	write_remarks(machine, unwound_attrs, out);
+	write_long_remarks(machine, &stored, out);
+	free(stored.items);
 
 	bool failed = ferror(out);
 
@@ -159,7 +221,7 @@ static bool parse(struct machine *machine, const char *path, struct jd_span byte
 		else
 			jd_cursor_fail(&in);
 	}
-	read_notes(machine, &in);
+	read_remarks(machine, &in);
 	return !in.failed ||
 	       fail("%s: offset %#zx: it is damaged; inject the original recording again", path,
 		    in.offset);

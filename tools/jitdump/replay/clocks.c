@@ -39,6 +39,8 @@ static void shift(struct source *source, uint64_t distance)
 {
 	FOR_EACH(event, source->events)
 		event->time += distance;
+	FOR_EACH(note, source->notes)
+		note->time += distance;
 }
 
 static uint64_t last_own_time(const struct source *source)
@@ -146,11 +148,15 @@ enum timing align_clock(const struct sources *sources, struct source *source,
 	    !recording->attrs.items[0].fields.use_clockid) {
 		FOR_EACH(event, source->events)
 			event->time = convert(&prescan->conversion, event->time);
+		FOR_EACH(note, source->notes)
+			note->time = convert(&prescan->conversion, note->time);
 		return TIMING_EXACT;
 	}
 	if (source->has_arch_timestamps || !prescan->last_time || !last) {
 		FOR_EACH(event, source->events)
 			event->time = 0;
+		FOR_EACH(note, source->notes)
+			note->time = 0;
 		return TIMING_UNKNOWN;
 	}
 	if (uses_clock(recording, first < WALL_CLOCK_TIMES ? CLOCK_MONOTONIC : CLOCK_REALTIME))

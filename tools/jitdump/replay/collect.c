@@ -1,5 +1,7 @@
 #include "replay/collect.h"
 
+#include <stddef.h>
+
 #include "readers/native/kernel.h"
 #include "readers/perfdata/features.h"
 #include "readers/perfdata/injected.h"
@@ -29,6 +31,7 @@ struct collector {
 	const char *module; /* of the last native frame, and the runtime that it is a part of */
 	const struct runtime *module_runtime;
 	struct jd_buffer name;
+	struct jd_set hits; /* of struct load_hits */
 	bool has_wait_stacks;
 	bool is_unlisted; /* the frame in hand is in JIT code that its process's dump or map leaves
 			     out */
@@ -154,10 +157,16 @@ static uint32_t stack_of(struct collector *collector, const struct sample *sampl
 	read_stack(&collector->machine, sample, process, stack);
 
 	/* The sample's own address takes the place of the chain's first. */
-	size_t first_caller = is_kernel ? 0 : 1;
+	bool is_interpreted = stack->frames.count && stack->frames.items[0].interpreted;
+	size_t first_caller = is_kernel || is_interpreted ? 0 : 1;
 
-	for (size_t i = stack->frames.count; i > first_caller; i--)
-		prefix = push_user_frame(collector, prefix, &stack->frames.items[i - 1], false);
+	for (size_t i = stack->frames.count; i > first_caller; i--) {
+		if (!stack->frames.items[i - 1].is_replaced)
+			prefix = push_user_frame(collector, prefix, &stack->frames.items[i - 1],
+						 false);
+	}
+	if (!is_kernel && is_interpreted)
+		return prefix;
 	if (!is_kernel)
 		return push_user_frame(collector, prefix,
 				       &(struct frame){ sample->address, .location = *location },
@@ -180,6 +189,13 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 
 	jd_profile_add_sample(profile, thread, time, stack_of(collector, sample, process, location),
 			      sample->period);
+	if (location->blob && (collector->details & WITH_COMPILATIONS)) {
+		struct load_hits *hits = set_get(
+			&collector->hits, &(struct load_hits){ location->blob->source,
+							       .load = location->blob->load });
+
+		jd_add_amount(&hits->amount, (struct jd_amount){ 1, sample->period });
+	}
 	must(!profile->failed);
 	return true;
 }
@@ -244,6 +260,7 @@ static void name_threads(struct machine *machine, struct jd_profile *profile)
 				? role_of_thread(process->runtime,
 						 machine_thread_name(machine, thread->key.tid))
 				: JD_ROLE_OTHER_PROGRAM;
+		thread->only_interprets = process->runtime && process->runtime->only_interprets;
 		if (process->has_jit_samples || (!id && !profile->title))
 			profile->title = thread->process_name;
 	}
@@ -283,7 +300,12 @@ static bool complete(const struct query *query, struct collector *collector)
 {
 	struct jd_profile *profile = collector->profile;
 
-	add_compilations(&collector->machine, collector->selected.times, profile);
+	struct history_request request = { collector->selected.times,
+					   collector->details & WITH_COMPILATIONS,
+					   &collector->hits };
+
+	profile->first_sample_time = collector->machine.prescan.first_sample_time;
+	add_compilations(&collector->machine, &request, profile);
 	name_threads(&collector->machine, profile);
 	describe_event(&collector->machine, &collector->selected.event, profile);
 	jd_profile_finish(profile);
@@ -304,6 +326,8 @@ bool collect_profile(const struct query *query, unsigned details, struct jd_prof
 
 	struct collector collector = { .profile = profile,
 				       .details = details,
+				       .hits = { offsetof(struct load_hits, amount),
+						 .item_size = sizeof(struct load_hits) },
 				       .resolver = { add_frame, &collector, details & WITH_LINES,
 						     query->no_inline,
 						     .no_dwarf = details & NO_NATIVE_DWARF } };
@@ -317,6 +341,7 @@ bool collect_profile(const struct query *query, unsigned details, struct jd_prof
 		    complete(query, &collector);
 
 	jd_buffer_deinit(&collector.name);
+	jd_set_deinit(&collector.hits);
 	free(collector.stack.frames.items);
 	jd_resolver_deinit(&collector.resolver);
 	kernel_deinit(&collector.kernel);

@@ -11,8 +11,9 @@ enum detail {
 	WITH_LINES = 1,
 	WITH_OPS = 2,
 	WITH_TIMELINE = 4, /* timed samples, and a marker for each compilation, move and removal */
+	WITH_COMPILATIONS = 64, /* each one, with how it ended */
 	/* A query for the guest alone needs neither of these, and gets both unless it asks for the
-	   third. */
+		   third. */
 	NO_NATIVE_DWARF = 8,
 	NO_KERNEL_NAMES = 16,
 	WITH_KERNEL_NAMES = 32,
@@ -30,10 +31,30 @@ bool keep_focus(struct jd_profile *profile, const char *regex);
 /* jd_profile_keep_guest(), with a warning where the recording has too little for it. */
 void keep_guest(struct jd_profile *profile);
 
+/* The rest is for the files of this folder, after the replay. */
+struct history_request {
+	struct time_range times;
+	bool wants_compilations;
+	const struct jd_set *hits; /* of struct load_hits */
+};
+
+struct load_hits {
+	const struct source *source;
+	uint64_t load;
+	struct jd_amount amount;
+};
+
 /*
- * After the replay: counts the compilations of the profile's functions in its processes, sampled or
- * not, and marks each compilation, move and removal on a timeline.
+ * Counts the compilations of the profile's functions in its processes, sampled or not, adds their
+ * events, and marks each compilation, move, removal and event on a timeline.
  */
-void add_compilations(struct machine *machine, struct time_range times, struct jd_profile *profile);
+void add_compilations(struct machine *machine, const struct history_request *request,
+		      struct jd_profile *profile);
+
+/* Of one dump. is_compilation has an entry for each of its loads, or is NULL for no compilations.
+ */
+void add_history(const struct process *process, struct source *source,
+		 const struct history_request *request, const bool *is_compilation, uint32_t thread,
+		 struct jd_profile *profile);
 
 #endif

@@ -15,8 +15,8 @@ struct placed {
 };
 
 /* The profile's id for a load's function, or JD_NONE. */
-static uint32_t function_of(const struct source *source, uint32_t load, struct jd_profile *profile,
-			    struct jd_buffer *storage)
+static uint32_t function_of(const struct source *source, uint32_t load, bool adds,
+			    struct jd_profile *profile, struct jd_buffer *storage)
 {
 	struct jd_function function;
 
@@ -26,7 +26,8 @@ static uint32_t function_of(const struct source *source, uint32_t load, struct j
 
 	function.name = plain ? plain : function.name;
 
-	uint32_t id = jd_profile_find_function(profile, &function);
+	uint32_t id = adds ? jd_profile_add_function(profile, &function, NULL)
+			   : jd_profile_find_function(profile, &function);
 
 	free(plain);
 	return id;
@@ -61,8 +62,9 @@ static bool is_replay(const struct process *process, const struct jd_set *seen, 
 	return false;
 }
 
+/* With is_compilation, it looks at every function and not only at the profile's. */
 static void count_compilations(const struct process *process, const struct source *source,
-			       struct time_range times, struct jd_set *seen,
+			       struct time_range times, bool *is_compilation, struct jd_set *seen,
 			       struct jd_profile *profile)
 {
 	struct jd_buffer storage = { 0 };
@@ -70,7 +72,8 @@ static void count_compilations(const struct process *process, const struct sourc
 	FOR_EACH(event, source->events) {
 		struct placed code = { source, event->address,
 				       places_code(event)
-					       ? function_of(source, event->load, profile, &storage)
+					       ? function_of(source, event->load, is_compilation,
+							     profile, &storage)
 					       : JD_NONE };
 
 		if (code.function == JD_NONE)
@@ -79,9 +82,12 @@ static void count_compilations(const struct process *process, const struct sourc
 		struct jd_profile_function *function = jd_profile_function(profile, code.function);
 
 		function->code_size = jd_max(function->code_size, jd_min(event->size, UINT32_MAX));
-		function->compilations += event->kind == CODE_LOAD &&
-					  is_in_range(times, event->time) &&
-					  !is_replay(process, seen, code, event);
+
+		bool is_new = event->kind == CODE_LOAD && !is_replay(process, seen, code, event);
+
+		function->compilations += is_new && is_in_range(times, event->time);
+		if (is_compilation)
+			is_compilation[event->load] |= is_new;
 		set_get(seen, &code);
 	}
 	jd_buffer_deinit(&storage);
@@ -120,8 +126,10 @@ static void add_markers(struct time_range times, const struct source *source,
 	jd_range_map_clear(&live);
 }
 
-void add_compilations(struct machine *machine, struct time_range times, struct jd_profile *profile)
+void add_compilations(struct machine *machine, const struct history_request *request,
+		      struct jd_profile *profile)
 {
+	struct time_range times = request->times;
 	struct time_range recorded = { jd_max(times.start, machine->prescan.first_time),
 				       jd_min(times.end, machine->prescan.last_time) };
 	struct jd_set sampled = JD_SET(uint32_t, struct sampled_process);
@@ -148,12 +156,20 @@ void add_compilations(struct machine *machine, struct time_range times, struct j
 		/* Forked processes share their ancestors' dumps. A map's lines are no compilations.
 		 */
 		FOR_EACH(view, process->code.views) {
-			const struct source *source = view->dump->source;
+			struct source *source = view->dump->source;
 			uint32_t count = counted.count;
 
 			if (must_id(jd_set_add(&counted, &source)) < count)
 				continue;
-			count_compilations(process, source, times, &seen, profile);
+
+			bool *is_compilation =
+				request->wants_compilations
+					? xcalloc(source->load_count + 1, sizeof(bool))
+					: NULL;
+
+			count_compilations(process, source, times, is_compilation, &seen, profile);
+			add_history(process, source, request, is_compilation, thread, profile);
+			free(is_compilation);
 			if (profile->has_timeline)
 				add_markers(recorded, source, profile, thread);
 		}

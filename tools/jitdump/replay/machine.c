@@ -64,6 +64,9 @@ void machine_close(struct machine *machine)
 		free((*object)->path);
 		free(*object);
 	}
+	FOR_EACH(function, machine->functions)
+		free(*function);
+	free(machine->functions.items);
 	FOR_EACH(table, machine->blob_tables)
 		free(*table);
 	FOR_EACH(id, machine->recorded_ids)

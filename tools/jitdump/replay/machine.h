@@ -52,8 +52,9 @@ struct machine {
 	ARRAY(struct object *) objects;    /* by id */
 	ARRAY(struct blob *) blobs;        /* those that have been located, by id */
 	ARRAY(struct jd_unwind_table *) blob_tables; /* by id; NULL until a stack enters the blob */
+	ARRAY(struct jd_code *) functions;           /* the interpreted ones that stacks have had */
 	uint64_t unwound_attrs; /* of an injected recording: a bit for each whose dumps became
-				   chains */
+					   chains */
 
 	uint32_t stack_dump_size; /* the largest that perf was asked for */
 	struct jd_set pids, threads;

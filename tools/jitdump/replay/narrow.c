@@ -5,6 +5,40 @@
 #include "support/messages.h"
 
 #include <regex.h>
+#include <stddef.h>
+
+/* Keeps the events or compilations whose frame, at this offset in each, is marked. */
+static void keep_history(struct jd_buffer *items, size_t size, size_t frame_offset,
+			 const bool *is_kept)
+{
+	size_t kept = 0;
+
+	for (size_t at = 0; at < items->size; at += size) {
+		uint32_t frame;
+
+		memcpy(&frame, items->data + at + frame_offset, sizeof(frame));
+		if (frame != JD_NONE && is_kept[frame]) {
+			memmove(items->data + kept, items->data + at, size);
+			kept += size;
+		}
+	}
+	items->size = kept;
+}
+
+/* With no list of functions, the guest's. */
+static void narrow_history(struct jd_profile *profile, const bool *is_wanted)
+{
+	bool *is_kept = xcalloc(profile->frames.count + 1, sizeof(bool));
+
+	for (uint32_t id = 0; id < profile->frames.count; id++)
+		is_kept[id] = is_wanted ? is_wanted[jd_profile_frame(profile, id)->function]
+					: jd_is_guest(jd_profile_frame(profile, id));
+	keep_history(&profile->events, sizeof(struct jd_profile_event),
+		     offsetof(struct jd_profile_event, frame), is_kept);
+	keep_history(&profile->compilations, sizeof(struct jd_profile_compilation),
+		     offsetof(struct jd_profile_compilation, frame), is_kept);
+	free(is_kept);
+}
 
 bool keep_focus(struct jd_profile *profile, const char *text)
 {
@@ -18,6 +52,7 @@ bool keep_focus(struct jd_profile *profile, const char *text)
 	regfree(&regex);
 	jd_profile_focus(profile, is_wanted);
 	must(!profile->failed);
+	narrow_history(profile, is_wanted);
 	free(is_wanted);
 	if (!profile->samples)
 		return fail(
@@ -42,6 +77,7 @@ void keep_guest(struct jd_profile *profile)
 		warning("no sample has a function of a guest program; `jitdump record` sets what a runtime needs to name them");
 	else if (!has_callers)
 		warning("no sample has a caller, so time in the runtime can't go to the function that called it; record with -g");
+	narrow_history(profile, NULL);
 	jd_profile_keep_guest(profile);
 	must(!profile->failed);
 }

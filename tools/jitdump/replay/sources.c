@@ -217,11 +217,23 @@ bool predates(const struct sources *sources, const char *path, const struct proc
 	return true;
 }
 
+static struct timespec end_of_run(const struct sources *sources, const struct source *source)
+{
+	struct stat status = { 0 };
+
+	if (!sources->end_on_wall_clock && !stat(source->path, &status))
+		return status.st_mtim;
+	return (struct timespec){ (time_t)(sources->end_on_wall_clock / JD_NS_PER_SECOND),
+				  (long)(sources->end_on_wall_clock % JD_NS_PER_SECOND) };
+}
+
 struct source *keep_source(struct sources *sources, struct source *source)
 {
 	if (source) {
 		verbose("read %s: %u blobs", source->path, source->load_count);
 		*PUSH(sources->opened) = source;
+		source->run_end = end_of_run(sources, source);
+		source_complete(source);
 	}
 	return source;
 }

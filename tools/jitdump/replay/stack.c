@@ -10,6 +10,9 @@ struct jd_site site_of(struct machine *machine, const struct frame *frame)
 {
 	const struct location *location = &frame->location;
 
+	if (frame->interpreted)
+		return (struct jd_site){ JD_CATEGORY_JIT, .code = frame->interpreted,
+					 .offset = frame->address };
 	if (location->blob)
 		return (struct jd_site){ JD_CATEGORY_JIT, .code = location->blob->code,
 					 .offset = offset_in_blob(frame) };
@@ -162,6 +165,16 @@ static bool was_unwound(const struct machine *machine, const struct sample *samp
 	return sample->event->attr < 64 && (machine->unwound_attrs >> sample->event->attr & 1);
 }
 
+static void push_function(const struct machine *machine, uint64_t stub, struct stack *stack)
+{
+	uint64_t id = stub >> FUNCTION_STUB_SHIFT;
+
+	*PUSH(stack->frames) = (struct frame){ stub - (id << FUNCTION_STUB_SHIFT), .function = id,
+					       .interpreted = id < machine->functions.count
+								      ? machine->functions.items[id]
+								      : NULL };
+}
+
 /*
  * A callchain holds return addresses, and subtracting one gives an address within the call. In an
  * injected recording, inject has done that already for the chains that it unwound. It has also done
@@ -177,7 +190,9 @@ static void read_chain(struct machine *machine, const struct sample *sample,
 		bool is_return_address =
 			stack->frames.count && word && !was_unwound(machine, sample);
 
-		if (stub == INLINE_STUBS)
+		if (stub == FUNCTION_STUBS)
+			push_function(machine, word - stub, stack);
+		if (stub == INLINE_STUBS || stub == FUNCTION_STUBS)
 			continue;
 		push_frame(machine, sample, process, stack,
 			   stub == CALLER_STUBS ? word - stub : word - is_return_address)

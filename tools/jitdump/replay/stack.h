@@ -3,15 +3,19 @@
 #define REPLAY_STACK_H
 
 #include "analysis/symbols/resolver.h"
-#include "analysis/unwind/unwinder.h"
+#include "analysis/unwind/walker.h"
 #include "replay/machine.h"
 
-/* A physical frame. */
+/* A physical frame, or the interpreted function that the next one runs. */
 struct frame {
 	uint64_t address; /* within the instruction: a return address less one */
 	struct location location;
 	uint64_t recorded; /* the word that the callchain had for it, or 0 */
 	uint64_t sp, fp;   /* 0 unless the frame was unwound from a stack dump */
+	/* Of a function: its tables, and its id in the machine. address is the offset in them. */
+	const struct jd_code *interpreted;
+	uint32_t function;
+	bool is_replaced; /* an interpreter's blob, which its function stands for */
 };
 
 struct stack {
@@ -39,6 +43,11 @@ struct jd_site site_of(struct machine *machine, const struct frame *frame);
 /* Adds the frames of the sample's stack dump. */
 enum stack_end unwind(struct machine *machine, const struct sample *sample, struct process *process,
 		      const struct jd_registers *registers, struct stack *stack);
+
+/* Adds the function that a physical frame interprets, if any. The frame is then to follow it. */
+void add_interpreted(struct machine *machine, const struct sample *sample, struct process *process,
+		     const struct jd_physical_frame *physical, struct jd_memory *memory,
+		     struct frame *frame, struct stack *stack);
 
 /* The return address of the function at pc if that is still in lr, and else 0. */
 uint64_t caller_in_link_register(struct machine *machine, const struct sample *sample,

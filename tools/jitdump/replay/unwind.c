@@ -226,6 +226,8 @@ enum stack_end unwind(struct machine *machine, const struct sample *sample, stru
 			walk.frame.address = physical.pc;
 		walk.frame.sp = physical.sp;
 		walk.frame.fp = physical.fp;
+		walk.frame.is_replaced = false;
+		add_interpreted(machine, sample, process, &physical, &memory, &walk.frame, stack);
 		*PUSH(stack->frames) = walk.frame;
 		if (step != JD_STEP_CALLER)
 			return lacks_file ? STACK_NO_FILE : end_of(step, &physical);

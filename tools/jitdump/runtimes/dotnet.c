@@ -9,7 +9,8 @@ const struct runtime dotnet_runtime = {
 	.switches = SWITCHES(HARMLESS_VARIABLE("DOTNET_PerfMapEnabled", "2"),
 			     HARMLESS_VARIABLE("DOTNET_PerfMapStubGranularity", "2"),
 			     HARMLESS_VARIABLE("DOTNET_PerfMapJitDumpPath", "%s")),
-	.advice = "set DOTNET_PerfMapEnabled=2 and DOTNET_PerfMapStubGranularity=2",
+	.attach = ATTACH_DOTNET,
+.advice = "set DOTNET_PerfMapEnabled=2 and DOTNET_PerfMapStubGranularity=2",
 	.roles = {
 		.native = RULES({ "*libclrjit.so]", JD_ROLE_COMPILER }, { "CILJit::compileMethod", JD_ROLE_COMPILER },
 				{ "???::GCHeap::GarbageCollect*", JD_ROLE_GC }),

@@ -85,7 +85,9 @@ const struct runtime java_runtime = {
 	.adapter_conflicts = LIST("ArchiveClassesAtExit", "AutoCreateSharedArchive",
 				  "RecordDynamicDumpInfo", "-Xshare:dump", "DumpSharedSpaces",
 				  "AOTCacheOutput", "AOTMode=record", "AOTMode=create"),
-	.demangle = demangle,
+	/* An interpreted frame's method is in the stack itself. */
+	.stack_dump_size = 65528,
+.demangle = demangle,
 	.drop_passing_details = drop_class_address,
 	.roles = {
 		.native = RULES({ "CompileBroker::*", JD_ROLE_COMPILER }, { "VM_G1*::doit", JD_ROLE_GC },
@@ -97,5 +99,6 @@ const struct runtime java_runtime = {
 		.idle_stacks = LIST("*ThreadPoolExecutor.getTask(*", "*ForkJoinPool.awaitWork(*", "*ReferenceQueue.remove*",
 			"*Reference.waitForReferencePendingList(*", "*TimerThread.mainLoop(*"),
 	},
-	.advice = "start it with -agentpath:libjitdump-jvmti.so -XX:+PreserveFramePointer",
+	.attach = ATTACH_HOTSPOT,
+.advice = "start it with -agentpath:libjitdump-jvmti.so -XX:+PreserveFramePointer",
 };

@@ -112,14 +112,21 @@ const struct runtime node_runtime = {
 		/* V8's own profiler can deadlock with this. */
 		NODE_OPTION("interpreted-frames-native-stack",
 			    .unless = LIST("--cpu-prof", "--prof")),
+		/* A node that may not read the file would refuse to start. */
+		{ ROUTE_OPTIONS, "NODE_OPTIONS", "--require \"%s\"", "jitdump-node.cjs",
+		  WITH_ADAPTER,
+		  .unless = LIST("--permission", "--experimental-permission",
+				 "--experimental-policy", "--build-snapshot") },
 		/* A log that V8 can't create goes to standard output, and NODE_OPTIONS can't move
-		   it. To V8, the name "+" means a temporary file. */
+				   it. To V8, the name "+" means a temporary file. */
 		WITHOUT_FILES(
 			"perf-basic-prof",
 			.effect =
 				"node can't write its dump to this folder, so it writes a map, which has no lines"),
 		WITHOUT_FILES("no-logfile-per-isolate", .key = "logfile"),
 		WITHOUT_FILES("logfile=+", .key = "logfile=")),
+	.adapter = "../share/jitdump/jitdump-node.cjs",
+	.adapter_folder = DATADIR "/jitdump",
 	.advice = "start it with --perf-prof",
 	.spellings = SPELLINGS({ "JS:", "-liftoff", "Liftoff", split_wasm },
 			       { "JS:", "-turbofan", "TurboFan", split_wasm },

@@ -23,7 +23,8 @@ const struct runtime python_runtime = {
 	.libraries = LIST("libpython*"),
 	/* Its functions are only callers of the interpreter, which has no frame pointers. */
 	.stack_dump_size = 65528,
-	.roles = {
+	.only_interprets = true,
+.roles = {
 		.native = RULES({ "_PyEval_EvalFrameDefault*", JD_ROLE_INTERPRETER }, { "_TAIL_CALL_*", JD_ROLE_INTERPRETER },
 			{ "gc_collect*", JD_ROLE_GC }, { "_PyGC_Collect*", JD_ROLE_GC }, { "_PyAST_Compile", JD_ROLE_COMPILER }),
 		.idle_stacks = LIST("_worker;Thread.run;*", "Condition.wait;Queue.get;*Thread.run;*"),

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "support/memory.h"
+
 /* Where two runtimes could have spelt a symbol, the earlier one here is taken. */
 /* clang-format off */
 #define EACH_RUNTIME(X) \
@@ -98,4 +100,11 @@ const struct runtime *runtime_of_file(const char *path)
 		}
 	}
 	return find_runtime(path);
+}
+
+char *fill_in(const char *text, const char *path)
+{
+	const char *gap = strstr(text, "%s");
+
+	return gap ? xasprintf("%.*s%s%s", (int)(gap - text), text, path, gap + 2) : xstrdup(text);
 }

@@ -45,10 +45,11 @@ struct runtime_switch {
 
 /* Files that a runtime leaves in its working folder: its dump, and logs beside it. */
 struct stray_files {
-	const char *unless_option;     /* with this, the user has said where they go */
-	const char *dump_pattern;      /* for its name, if its header bears no signature */
-	const char *log_pattern;       /* for fnmatch(); "%s" is the pid */
-	const char *const *log_starts; /* a log with other lines is one that the user asked for */
+	const char *unless_option;      /* with this, the user has said where they go */
+	const char *dump_pattern;       /* for its name, if its header bears no signature */
+	const char *log_pattern;        /* for fnmatch(); "%s" is the pid */
+	const char *const *log_starts;  /* a log with other lines is one that the user asked for */
+	const char *const *log_options; /* and so is that of a command with one of these */
 };
 
 /* The first rule whose pattern matches, as by fnmatch(), holds. */
@@ -81,7 +82,12 @@ struct runtime {
 	const char *adapter;                   /* our file for it, relative to the command */
 	const char *adapter_folder; /* where `make install` was told to put that, likewise */
 	unsigned stack_dump_size;   /* for perf, if frame pointers don't give its stacks */
-	const char *advice;         /* what to switch on by hand */
+	enum {
+		NO_ATTACH,
+		ATTACH_HOTSPOT,
+		ATTACH_DOTNET
+	} attach;           /* how to turn a running one's dump on */
+	const char *advice; /* what to switch on by hand */
 
 	const struct spelling *spellings; /* the first that fits holds */
 	char *(*demangle)(
@@ -96,6 +102,7 @@ struct runtime {
 	const char *(*name_builtin)(const char *symbol, struct jd_buffer *name);
 
 	struct roles roles;
+	bool only_interprets;      /* while it describes its code */
 	const char *root_function; /* a pattern for JIT code with which its stacks begin */
 	/* Its JIT code has no frames of its own, and runs in that of this native function. */
 	const char *host_function;
@@ -141,5 +148,8 @@ bool is_main_thread_name(const struct runtime *runtime, const char *name);
 
 /* Whether this command is the runtime itself, and so takes its arguments. */
 bool is_runtime_program(const struct runtime *runtime, const char *command);
+
+/* A copy of a runtime's text with path in place of its "%s". */
+char *fill_in(const char *text, const char *path);
 
 #endif

@@ -32,7 +32,9 @@ const struct role_rule v8_jit_roles[] = {
 const struct stray_files v8_stray_files = {
 	.unless_option = "--perf-prof-path",
 	.log_pattern = "isolate-0x*-%s-v8.log",
-	.log_starts = LIST("v8-", "new,", "delete,", "heap-"),
+	.log_starts = LIST("v8-", "new,", "delete,", "heap-", "code-", "script-source,",
+			   "sfi-move,", "bytecode-flush"),
+	.log_options = LIST("--log", "--prof"),
 };
 
 /* V8 runs its builtins both in the executable and in a copy, and its dump lists only one of them.

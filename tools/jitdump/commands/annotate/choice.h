@@ -24,17 +24,17 @@ bool choose_function(const struct hits *hits, const struct query *query, const c
 void choice_deinit(struct choice *choice);
 
 /* Lists the first limit parts. total is the weight of all samples. */
-void print_listing(const struct choice *choice, const struct query *query, size_t limit,
-		   uint64_t total);
+void print_listing(const struct choice *choice, const struct sources *sources, bool no_inline,
+		   size_t limit, uint64_t total);
 
 struct source_text {
 	char *bytes;
 	ARRAY(const char *) lines;
 };
 
-/* Zero but for input, which gives more folders to look in and the recording's age. */
+/* Zero but for sources, which have the texts from source maps and the folders to look in. */
 struct source_texts {
-	const struct input_options *input;
+	const struct sources *sources;
 	struct jd_strings paths;
 	ARRAY(struct source_text) files; /* by the id of the path */
 };

@@ -20,7 +20,7 @@ static bool annotate(const struct query *query, const char *function, size_t lim
 		collect_hits(query, &hits) && choose_function(&hits, query, function, &choice);
 
 	if (is_found)
-		print_listing(&choice, query, limit, hits.weight);
+		print_listing(&choice, &hits.machine.sources, query->no_inline, limit, hits.weight);
 	choice_deinit(&choice);
 	hits_deinit(&hits);
 	return is_found;

@@ -281,11 +281,10 @@ static void list_part(struct listing *listing, const struct part *part, uint64_t
 		disassembler_close(&listing->disassembler);
 }
 
-void print_listing(const struct choice *choice, const struct query *query, size_t limit,
-		   uint64_t total)
+void print_listing(const struct choice *choice, const struct sources *sources, bool no_inline,
+		   size_t limit, uint64_t total)
 {
-	struct listing listing = { wants_colour(stdout), query->no_inline,
-				   .texts.input = &query->input };
+	struct listing listing = { wants_colour(stdout), no_inline, .texts.sources = sources };
 	size_t count = jd_min(choice->parts.count, limit);
 	uint64_t listed = 0;
 

@@ -51,9 +51,20 @@ static const char *read_text(struct source_text *text, const char *path, const c
 	return problem;
 }
 
-static struct source_text find_text(const struct input_options *input, const char *path)
+static struct source_text find_original_or_file(const struct sources *sources, const char *path)
 {
+	const struct input_options *input = sources->options;
 	struct source_text text = { 0 };
+
+	FOR_EACH(source, sources->opened) {
+		const char *original = source_text_of(*source, path);
+
+		if (original) {
+			split_lines(&text, jd_span_of(original));
+			return text;
+		}
+	}
+
 	const char *problem = read_text(&text, path, input->path);
 
 	for (size_t i = 0; !text.bytes && i < 2 * input->search.count; i++) {
@@ -77,7 +88,7 @@ const char *source_line(struct source_texts *texts, const char *path, uint32_t l
 	uint32_t id = must_id(jd_strings_add(&texts->paths, path, strlen(path)));
 
 	if (id == texts->files.count)
-		*PUSH(texts->files) = find_text(texts->input, path);
+		*PUSH(texts->files) = find_original_or_file(texts->sources, path);
 
 	const struct source_text *text = &texts->files.items[id];
 

@@ -106,7 +106,8 @@ static bool map_frame(struct mapper *mapper, const struct sample *sample,
 	const struct jd_range *standing = jd_range_map_find(shown, frame->address);
 	struct jd_range range = { frame->address, frame->address + 1, (void *)wanted_at(location) };
 
-	if (!range.end || (standing ? standing->value : NULL) == range.value ||
+	if (!range.end || frame->interpreted ||
+	    (standing ? standing->value : NULL) == range.value ||
 	    (!range.value && !location->mapping))
 		return false;
 	if (location->placement) {

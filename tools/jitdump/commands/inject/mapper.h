@@ -19,20 +19,23 @@ struct stub {
 struct stubs {
 	struct machine *machine;
 	struct image_set *image_set;
-	struct jd_resolver resolver;
+	struct jd_resolver resolver, function_resolver;
+	bool no_inline;
 	struct jd_strings strings;
 	struct jd_set positions;
 	const struct blob *blob; /* of the frame that is being resolved, or NULL */
 	ARRAY(struct stub) found;
 };
 
-void stubs_init(struct stubs *stubs, struct machine *machine, struct image_set *image_set);
+void stubs_init(struct stubs *stubs, struct machine *machine, struct image_set *image_set,
+		bool no_inline);
 void stubs_deinit(struct stubs *stubs);
 
 /*
  * Fills stubs->found with what stands in a callchain for one physical frame, innermost first. Where
  * calls are inlined, the last stub is the frame itself at the line of its call, and
- * the result is true. Otherwise the frame's own address has to follow the stubs.
+ * the result is true. Otherwise the frame's own address has to follow the stubs. An interpreted
+ * function is one stub.
  */
 bool find_stubs(struct stubs *stubs, const struct frame *frame, bool native_too);
 

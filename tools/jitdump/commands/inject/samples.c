@@ -7,7 +7,7 @@ void sample_writer_init(struct sample_writer *writer, const struct inject_option
 			struct machine *machine, struct mapper *mapper)
 {
 	*writer = (struct sample_writer){ options, machine, .mapper = mapper };
-	stubs_init(&writer->stubs, machine, mapper->image_set);
+	stubs_init(&writer->stubs, machine, mapper->image_set, options->no_inline);
 }
 
 void sample_writer_deinit(struct sample_writer *writer)
@@ -50,8 +50,7 @@ static void build_chain(struct sample_writer *writer, const struct sample *sampl
 	for (size_t i = 0; i < frame_count; i++) {
 		const struct frame *frame = &stack->frames.items[i];
 		bool is_unchanged = !stack->is_unwound && !is_jit(frame->location.place);
-		bool has_own_stub = !writer->options->no_inline &&
-				    find_stubs(&writer->stubs, frame, stack->is_unwound);
+		bool has_own_stub = find_stubs(&writer->stubs, frame, stack->is_unwound);
 
 		FOR_EACH(stub, writer->stubs.found) {
 			map_stub(writer->mapper, sample, process, stub);

@@ -63,12 +63,28 @@ static uint32_t stub_of_frame(void *context, const struct jd_frame *frame)
 	return id;
 }
 
-void stubs_init(struct stubs *stubs, struct machine *machine, struct image_set *image_set)
+static uint32_t stub_of_function(void *stubs, const struct jd_frame *frame)
+{
+	struct jd_buffer symbol = { 0 };
+
+	jd_put_symbol(&symbol, &frame->function);
+
+	uint32_t id = stub_at(stubs, frame->function.tier, string_of(&symbol), &frame->position);
+
+	jd_buffer_deinit(&symbol);
+	return id;
+}
+
+void stubs_init(struct stubs *stubs, struct machine *machine, struct image_set *image_set,
+		bool no_inline)
 {
 	*stubs = (struct stubs){
 		.machine = machine,
 		.image_set = image_set,
 		.resolver = { stub_of_frame, stubs, .with_lines = true },
+		.function_resolver = { stub_of_function, stubs, .with_lines = true,
+				       .no_inline = true },
+		.no_inline = no_inline,
 		.positions = JD_SET(struct position_key, struct position),
 	};
 }
@@ -76,6 +92,7 @@ void stubs_init(struct stubs *stubs, struct machine *machine, struct image_set *
 void stubs_deinit(struct stubs *stubs)
 {
 	jd_resolver_deinit(&stubs->resolver);
+	jd_resolver_deinit(&stubs->function_resolver);
 	jd_strings_deinit(&stubs->strings);
 	jd_set_deinit(&stubs->positions);
 	free(stubs->found.items);
@@ -101,9 +118,30 @@ static void add_native_caller(struct stubs *stubs, const struct frame *frame, st
 					     frame->address - mapping->bias + distance };
 }
 
+static void add_function_stub(struct stubs *stubs, const struct frame *frame)
+{
+	struct jd_site site = site_of(stubs->machine, frame);
+	struct jd_frame_ids ids = jd_resolve(&stubs->function_resolver, &site);
+
+	must(ids.count);
+
+	const struct position *position = jd_set_item(&stubs->positions, ids.items[0]);
+
+	*PUSH(stubs->found) =
+		(struct stub){ FUNCTION_STUBS | (uint64_t)frame->function << FUNCTION_STUB_SHIFT |
+				       frame->address,
+			       .piece = position->piece };
+}
+
 bool find_stubs(struct stubs *stubs, const struct frame *frame, bool native_too)
 {
 	stubs->found.count = 0;
+	if (frame->interpreted)
+		add_function_stub(stubs, frame);
+	if (frame->interpreted || frame->is_replaced)
+		return true;
+	if (stubs->no_inline)
+		return false;
 	stubs->blob = frame->location.blob;
 	if (stubs->blob ? !is_in_inlined_call(frame)
 			: !native_too || frame->location.place != PLACE_NATIVE)

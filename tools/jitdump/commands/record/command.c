@@ -14,19 +14,21 @@
 #include <unistd.h>
 
 /* False if perf never began to record, and so the command never ran. */
-static bool run_under_perf(struct session *session, char *perf_path,
-			   const struct record_options *options, struct dump_folder *dumps)
+static bool run_under_perf(struct session *session, char *perf_path, struct record_options *options,
+			   struct dump_folder *dumps)
 {
 	struct launch command = { 0 }, perf = { 0 };
 
 	if (options->command) {
 		launch_add(&command, options->command);
 		enable_dumps(&command, dumps->path);
-		switch_on(&options->runtimes, &command, dumps->path);
+		if (!options->names_processes)
+			switch_on(&options->runtimes, &command, dumps->path);
 	}
 	session_init(session);
 	if (options->command)
 		session_prepare_command(session, &command);
+	attach(&options->targets, dumps->path);
 	add_perf_arguments(&perf, perf_path, options, session->command.pid);
 
 	bool started = session_start_perf(session, &perf, dumps->final_path);
@@ -37,6 +39,8 @@ static bool run_under_perf(struct session *session, char *perf_path,
 			notice("recording; press Ctrl-C to stop");
 		session_run(session, options->names_processes);
 	}
+	session_stop(session);
+	detach(&options->targets);
 	session_finish(session);
 	launch_deinit(&perf);
 	launch_deinit(&command);
@@ -70,7 +74,7 @@ static void keep_catalog(const char *output, const struct dump_folder *dumps)
 static bool leaves_stray_files(const struct record_options *options, const struct runtime *runtime)
 {
 	const struct stray_files *files = runtime->stray_files;
-	bool may_leave = files && !options->names_machine &&
+	bool may_leave = files && !options->names_machine && !options->names_processes &&
 			 (has_runtime(&options->runtimes, runtime) ||
 			  (options->runtimes.may_start_others && !files->dump_pattern));
 
@@ -79,6 +83,18 @@ static bool leaves_stray_files(const struct record_options *options, const struc
 		may_leave =
 			strncmp(*argument, files->unless_option, strlen(files->unless_option)) != 0;
 	return may_leave;
+}
+
+static bool asks_for_logs(const struct record_options *options, const struct stray_files *files)
+{
+	struct launch command = { 0 };
+
+	launch_add(&command, options->command);
+
+	bool asks = first_mentioned(&command, files->log_options);
+
+	launch_deinit(&command);
+	return asks;
 }
 
 static bool present_recording(const struct record_options *options, const struct dump_folder *dumps)
@@ -92,7 +108,8 @@ static bool present_recording(const struct record_options *options, const struct
 	for (size_t i = 0; runtimes[i]; i++) {
 		if (leaves_stray_files(options, runtimes[i]))
 			gather_stray_files(runtimes[i], dumps,
-					   injected ? output : options->recording);
+					   injected ? output : options->recording,
+					   asks_for_logs(options, runtimes[i]->stray_files));
 	}
 	tell_of_earlier_runs(dumps, options->recording);
 	if (injected) {
@@ -113,7 +130,7 @@ static bool is_new(const char *path, const struct stat *before)
 }
 
 /* A failure of the command says more than one of ours, which has had its message. */
-static int record(char *perf, const struct record_options *options, struct dump_folder *dumps)
+static int record(char *perf, struct record_options *options, struct dump_folder *dumps)
 {
 	struct session session;
 	struct stat before = { 0 };
@@ -154,7 +171,7 @@ static int check_runnable(const char *name)
 	return status;
 }
 
-static int find_perf_and_record(const struct record_options *options)
+static int find_perf_and_record(struct record_options *options)
 {
 	char *perf = find_program("perf");
 	struct dump_folder dumps;
@@ -185,5 +202,6 @@ int record_command(int argc, char **argv)
 	if (!status)
 		status = find_perf_and_record(&options);
 	found_runtimes_deinit(&options.runtimes);
+	free(options.targets.list.items);
 	return status;
 }

@@ -28,7 +28,7 @@ void dump_folder_deinit(struct dump_folder *folder);
  * during this recording, and the logs that nobody asked for, to the run's folder.
  */
 void gather_stray_files(const struct runtime *runtime, const struct dump_folder *folder,
-			const char *recording);
+			const char *recording, bool keeps_logs);
 
 /* A path as one word for a shell. The caller frees it. */
 char *shell_word(const char *text);

@@ -23,7 +23,8 @@ const char record_help[] =
 	"it describe its code. They are printed, and your own settings win. Any other runtime that\n"
 	"COMMAND may start gets those that are harmless. A JIT that links libjitdump gets JITDUMP\n"
 	"with your own words, plus `dump` and, unless you give one, `dir=`.\n"
-	"A process that is running already must be writing a dump or a perf map by itself.\n"
+	"With -p, a JVM or a .NET process is told to write a dump for as long as it is recorded.\n"
+	"Any other must be writing a dump or a perf map by itself.\n"
 	"\n"
 	"Examples:\n"
 	"  jitdump record -- node app.js\n"
@@ -102,6 +103,8 @@ static int apply(struct parser *parser, int letter, const char *value)
 	options->names_other_event |= letter == 'e' && value && !strstr(value, "-clock");
 	options->names_buffer |= letter == 'm';
 	options->names_compression |= letter == 'z';
+	if (letter == 'p')
+		options->pids = value;
 	if (letter == 'o' && value)
 		options->recording = value;
 	options->names_processes |= letter == 'p' || letter == 't';
@@ -173,6 +176,8 @@ static int choose_runtime(struct record_options *options, const char *name)
 {
 	bool profiles_command = options->command && !options->names_processes;
 
+	if (!name)
+		find_targets(options->pids, &options->targets, &options->runtimes);
 	if (!name && profiles_command)
 		detect_runtimes(options->command, &options->runtimes);
 	if (!name || strcmp(name, "none") == 0)

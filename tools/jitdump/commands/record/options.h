@@ -2,7 +2,7 @@
 #ifndef RECORD_OPTIONS_H
 #define RECORD_OPTIONS_H
 
-#include "commands/record/detect.h"
+#include "commands/record/attach.h"
 
 /* The strings are argv's, which is rearranged to leave our own options out of perf's. */
 struct record_options {
@@ -10,10 +10,13 @@ struct record_options {
 	int perf_option_count;
 	char **command; /* ends in NULL; NULL when there is none */
 	const char *recording;
-	struct found_runtimes runtimes; /* to release */
-	bool names_processes;           /* -p, -t: the command only says for how long */
-	bool names_machine;             /* -a, -C, -u */
-	bool names_clock;               /* perf refuses a second -k */
+	const char *pids; /* of -p */
+	/* Both are to be released. */
+	struct found_runtimes runtimes;
+	struct targets targets;
+	bool names_processes; /* -p, -t: the command only says for how long */
+	bool names_machine;   /* -a, -C, -u */
+	bool names_clock;     /* perf refuses a second -k */
 	bool names_call_graph, names_rate, names_event, names_buffer, names_compression;
 	bool names_other_event; /* one that does not count time */
 	bool wall;

@@ -11,6 +11,8 @@
 /* In samples a second. They are odd, so as not to fall in step with a program's timers. */
 #define RUNTIME_RATE "999"
 #define STACK_DUMP_RATE "499"
+#define LARGE_STACK_DUMP_RATE "251"
+#define LARGE_STACK_DUMP 40000
 /*
  * In KB, for each CPU. perf's own would hold only eight of the largest stack dumps. Switches come
  * in bursts, and each has a stack dump.
@@ -97,7 +99,10 @@ void add_perf_arguments(struct launch *launch, char *perf, const struct record_o
 	if (runtime)
 		add_stack_dumps(launch, perf, options, runtime);
 	if (!options->names_rate && options->runtimes.list.count)
-		LAUNCH_ADD(launch, "-F", runtime ? STACK_DUMP_RATE : RUNTIME_RATE);
+		LAUNCH_ADD(launch, "-F",
+			   !runtime                                      ? RUNTIME_RATE
+			   : runtime->stack_dump_size > LARGE_STACK_DUMP ? LARGE_STACK_DUMP_RATE
+									 : STACK_DUMP_RATE);
 	/* Some kernels refuse -g to an ordinary user unless it leaves out their part of the stack.
 	 */
 	if (!has_kernel)

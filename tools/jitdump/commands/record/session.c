@@ -139,12 +139,16 @@ void session_run(struct session *session, bool command_is_timer)
 	}
 }
 
-void session_finish(struct session *session)
+void session_stop(struct session *session)
 {
 	hang_up(&session->command);
 	hang_up(&session->perf);
 	/* When what it profiles has ended, perf ends its workload, and then itself, by SIGTERM. */
 	if (session->perf.status == SIGNAL_STATUS_BASE + SIGTERM)
 		session->perf.status = 0;
+}
+
+void session_finish(struct session *session)
+{
 	release_signals(session);
 }

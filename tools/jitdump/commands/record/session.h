@@ -44,6 +44,8 @@ bool session_start_perf(struct session *session, struct launch *perf, char *labe
 void session_run(struct session *session, bool command_is_timer);
 
 /* Lets perf complete the recording. Both statuses are final after this. */
+void session_stop(struct session *session);
+
 void session_finish(struct session *session);
 
 /* perf is the program's path: it may have capabilities that we lack. */

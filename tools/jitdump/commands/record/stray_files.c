@@ -15,6 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LINES_JUDGED 100
+
 static bool is_dump_of(const struct runtime *runtime, const char *path)
 {
 	if (runtime->stray_files->dump_pattern)
@@ -38,15 +40,18 @@ static bool is_unwanted_log(const char *path, const char *const *starts)
 {
 	FILE *log = fopen(path, "re");
 	bool is_unwanted = log;
-	char line[256];
+	char *line = NULL;
+	size_t room = 0;
 
-	while (is_unwanted && fgets(line, sizeof(line), log)) {
+	for (int count = 0; is_unwanted && count < LINES_JUDGED && getline(&line, &room, log) > 0;
+	     count++) {
 		is_unwanted = false;
 		for (size_t i = 0; starts[i]; i++)
 			is_unwanted |= strncmp(line, starts[i], strlen(starts[i])) == 0;
 	}
 	if (log)
 		fclose(log);
+	free(line);
 	return is_unwanted;
 }
 
@@ -101,7 +106,7 @@ static void gather_logs(const struct stray_files *files, const struct dump_folde
 }
 
 void gather_stray_files(const struct runtime *runtime, const struct dump_folder *folder,
-			const char *recording_path)
+			const char *recording_path, bool keeps_logs)
 {
 	struct recording recording = { 0 };
 	struct prescan prescan = { 0 };
@@ -111,7 +116,7 @@ void gather_stray_files(const struct runtime *runtime, const struct dump_folder 
 			if (!is_dump_of(runtime, mapped->path))
 				continue;
 			move_file(mapped->path, folder, mapped->pid);
-			if (runtime->stray_files->log_pattern)
+			if (runtime->stray_files->log_pattern && !keeps_logs)
 				gather_logs(runtime->stray_files, folder, mapped);
 		}
 	}

@@ -32,6 +32,15 @@ static char *find_from_command(const char *relative)
 }
 
 /* A build tree has the default layout, whatever `make install` is told. */
+char *find_adapter_file(const struct runtime *runtime)
+{
+	char *configured = xasprintf("%s/%s", runtime->adapter_folder, basename(runtime->adapter));
+	char *path = find_from_command(configured);
+
+	free(configured);
+	return path ? path : find_from_command(runtime->adapter);
+}
+
 static char *find_adapter(const struct runtime *runtime, const struct launch *command)
 {
 	const char *conflict = first_mentioned(command, runtime->adapter_conflicts);
@@ -43,16 +52,12 @@ static char *find_adapter(const struct runtime *runtime, const struct launch *co
 	}
 
 	const char *name = basename(runtime->adapter);
-	char *configured = xasprintf("%s/%s", runtime->adapter_folder, name);
-	char *path = find_from_command(configured);
+	char *path = find_adapter_file(runtime);
 
-	if (!path)
-		path = find_from_command(runtime->adapter);
 	if (!path)
 		warning("%s is not in %s, seen from this command, so %s will tell less: "
 			"build and install it",
 			name, runtime->adapter_folder, runtime->name);
-	free(configured);
 	return path;
 }
 
@@ -198,13 +203,6 @@ static void apply(const struct setup *setup, const struct runtime_switch *row, c
 	if (row->effect)
 		notice("%s: %s: %s", setup->runtime->name,
 		       row->route == ROUTE_VARIABLE ? row->variable : text, row->effect);
-}
-
-char *fill_in(const char *text, const char *path)
-{
-	const char *gap = strstr(text, "%s");
-
-	return gap ? xasprintf("%.*s%s%s", (int)(gap - text), text, path, gap + 2) : xstrdup(text);
 }
 
 /* Returns whether it set anything. */

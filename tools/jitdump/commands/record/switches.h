@@ -15,13 +15,13 @@ void enable_dumps(struct launch *command, const char *dump_folder);
  */
 void switch_on(const struct found_runtimes *found, struct launch *command, const char *dump_folder);
 
+/* Where our file for the runtime is, or NULL. The caller frees it. */
+char *find_adapter_file(const struct runtime *runtime);
+
 /*
  * The first of these words that is in the command's arguments, its environment, the script that it
  * runs or a file of options that it reads; else NULL. words ends in NULL, and may be NULL.
  */
 const char *first_mentioned(const struct launch *command, const char *const *words);
-
-/* A copy of a runtime's text with path in place of its "%s". */
-char *fill_in(const char *text, const char *path);
 
 #endif

@@ -42,11 +42,14 @@ static const char *take_grouping(char *value, void *target)
 	enum jd_grouping *grouping = &options->view.grouping;
 
 	options->has_grouping = true;
+	options->view.history = !strcmp(value, "event")         ? OF_EVENTS
+				: !strcmp(value, "compilation") ? OF_COMPILATIONS
+								: NO_HISTORY;
 	for (*grouping = 0; *grouping < JD_COUNT(grouping_names); ++*grouping) {
-		if (!strcmp(value, grouping_names[*grouping]))
+		if (options->view.history || !strcmp(value, grouping_names[*grouping]))
 			return NULL;
 	}
-	return "function, tier, line, op, module, thread or process";
+	return "function, tier, line, op, module, event, compilation, thread or process";
 }
 
 static const char *take_order(char *value, void *sorts_by_total)
@@ -61,9 +64,9 @@ static const char *conflict(const struct report_options *options)
 
 	if (view->is_tree && options->callee)
 		return "--callers is a tree of its own; give it or --tree, not both";
-	if (view->is_tree && view->grouping != JD_BY_FUNCTION)
+	if (view->is_tree && (view->history || view->grouping != JD_BY_FUNCTION))
 		return "--tree is a tree of functions; give it or --by, not both";
-	if (options->callee && view->grouping != JD_BY_FUNCTION)
+	if (options->callee && (view->history || view->grouping != JD_BY_FUNCTION))
 		return "--callers is a tree of functions; to split one function's samples, give --focus with --by";
 	if (options->as_json && (options->top > 0 || options->lowest_share > 0))
 		return "--json has every row; leave out --top and --min-share";
@@ -78,7 +81,7 @@ static int parse(int argc, char **argv, struct report_options *options)
 	const struct option_row *rows = OPTIONS(
 		PROFILE_OPTIONS(&options->query),
 		{ 0, "by", "WHAT", take_grouping, options,
-		  "function, tier, line, op (the IR opcode), module, thread or process" },
+		  "function, tier, line, op, module, thread, process, event or compilation" },
 		{ 0, "tree", NULL, take_flag, &view->is_tree, "the call tree, callers first" },
 		{ 0, "callers", "FUNCTION", take_text, &options->callee,
 		  "the tree of this function's callers" },
@@ -96,6 +99,8 @@ static int parse(int argc, char **argv, struct report_options *options)
 
 	if (status < 0 && conflict(options))
 		status = usage_error("report", "%s", conflict(options));
+	view->gives_hints = !options->has_grouping && !view->is_tree && !options->callee &&
+			    !options->query.guest;
 	view->is_tree |= options->callee != NULL;
 	view->top = options->top < 0 ? DEFAULT_TOP : options->top;
 	view->lowest_share = options->lowest_share >= 0      ? options->lowest_share
@@ -172,6 +177,9 @@ static bool report(const struct report_options *options)
 			   : grouping == JD_BY_OPCODE ? WITH_OPS
 						      : 0;
 	struct jd_profile profile;
+
+	details |= options->view.history == OF_COMPILATIONS ? WITH_COMPILATIONS : 0;
+
 	bool good =
 		collect_profile(query, details, &profile) && explain_gaps(&profile, &options->view);
 

@@ -124,6 +124,65 @@ static bool print_call(void *context, const struct jd_call *call)
 	return !ferror(stdout);
 }
 
+static void print_events(struct json *json)
+{
+	size_t count;
+	struct event_row *rows = count_events(json->profile, &count);
+
+	for (const struct event_row *row = rows; row < rows + count; row++) {
+		begin_row(&json->printer);
+		print_string(json, "kind", row->kind);
+		print_string(json, "reason", row->reason);
+		print_string(json, "function",
+			     row->function == JD_NONE
+				     ? 0
+				     : jd_profile_function(json->profile, row->function)->key.name);
+		print_string(json, "file", row->file);
+		print_if_known(json, "line", row->line);
+		print_number(&json->printer, "count", row->count);
+		end_item(&json->printer);
+	}
+	free(rows);
+}
+
+static void print_compilations(struct json *json)
+{
+	const struct jd_profile *profile = json->profile;
+	size_t count;
+	struct jd_profile_compilation *rows = order_compilations(profile, &count);
+
+	for (const struct jd_profile_compilation *row = rows; row < rows + count; row++) {
+		const struct jd_profile_frame *frame = jd_profile_frame(profile, row->frame);
+
+		begin_row(&json->printer);
+		print_function(json, jd_profile_function(profile, frame->function)->key);
+		print_string(json, "tier", frame->tier);
+		print_signed(&json->printer, "time_ns",
+			     (int64_t)(row->time - profile->first_sample_time));
+		print_number(&json->printer, "bytes", row->size);
+		print_string(json, "ended", row->end);
+		print_string(json, "reason", row->reason);
+		if (row->end)
+			print_signed(&json->printer, "ended_ns",
+				     (int64_t)(row->end_time - profile->first_sample_time));
+		else
+			print_text(&json->printer, "ended_ns", NULL);
+		print_number(&json->printer, "self_samples", row->self.samples);
+		print_number(&json->printer, "self_weight", row->self.weight);
+		end_item(&json->printer);
+	}
+	free(rows);
+}
+
+static const char *name_of_view(const struct report_view *view)
+{
+	if (view->history)
+		return view->history == OF_EVENTS ? "event" : "compilation";
+	if (view->is_tree)
+		return view->callee == JD_NONE ? "call" : "caller";
+	return grouping_names[view->grouping];
+}
+
 static void print_activity(struct printer *printer, enum jd_role role, const char *tier,
 			   uint64_t weight)
 {
@@ -155,10 +214,7 @@ void print_json_report(const struct jd_profile *profile, const struct activities
 	struct printer *printer = &json.printer;
 
 	begin_row(printer);
-	print_text(printer, "by",
-		   view->callee != JD_NONE ? "caller"
-		   : view->is_tree         ? "call"
-					   : grouping_names[view->grouping]);
+	print_text(printer, "by", name_of_view(view));
 	print_string(&json, "title", profile->title);
 	print_string(&json, "event", profile->event);
 	print_text(printer, "unit", profile->weight_is_time ? "nanoseconds" : "events");
@@ -171,7 +227,9 @@ void print_json_report(const struct jd_profile *profile, const struct activities
 	print_boolean(printer, "wall", profile->is_wall_time);
 	print_activities(printer, activities);
 	begin_list(printer, "rows");
-	if (view->callee != JD_NONE)
+	if (view->history)
+		(view->history == OF_EVENTS ? print_events : print_compilations)(&json);
+	else if (view->callee != JD_NONE)
 		must(!jd_visit_callers(profile, view->callee, print_call, &json));
 	else if (view->is_tree)
 		must(!jd_visit_calls(profile, JD_CALLS_BY_WEIGHT, print_call, &json));

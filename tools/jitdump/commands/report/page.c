@@ -25,6 +25,8 @@ static void print_heading(const struct jd_profile *profile, const struct activit
 	must(!jd_write_summary(profile, &view->terminal, view->out));
 	if (view->grouping != JD_BY_TIER)
 		print_activities(activities, view);
+	if (view->gives_hints)
+		print_hints(profile, view);
 	fputc('\n', view->out);
 }
 
@@ -32,7 +34,9 @@ void print_report(const struct jd_profile *profile, const struct activities *act
 		  const struct report_view *view)
 {
 	print_heading(profile, activities, view);
-	if (view->is_tree)
+	if (view->history)
+		print_history(profile, view);
+	else if (view->is_tree)
 		must(!jd_write_caller_tree(profile, view->callee, &view->terminal,
 					   view->lowest_share, view->out));
 	else if (view->grouping == JD_BY_TIER)

@@ -1,6 +1,7 @@
 /* Every section of our block in file order, repeated and unknown ones too. */
 #include "commands/show/show.h"
 
+#include "analysis/code/notes.h"
 #include "base/set.h"
 
 /* Each shows the section of its own tag in block, and returns false if that is damaged. */
@@ -131,6 +132,54 @@ static bool show_stop(struct printer *printer, const struct jd_block *block)
 	return show_number(printer, "errno", jd_block_rows(block, JD_SECTION_STOP));
 }
 
+static bool show_interpreter(struct printer *printer, const struct jd_block *block)
+{
+	struct jd_interpreter interpreter;
+	bool is_whole = jd_read_interpreter(block->sections[JD_SECTION_INTERPRETER], &interpreter);
+
+	print_hex(printer, "address", interpreter.address);
+	print_number(printer, "code_size", interpreter.size);
+	print_signed(printer, "handle_offset", interpreter.handle_offset);
+	print_signed(printer, "position_offset", interpreter.position_offset);
+	print_number(printer, "position_register", interpreter.position_register);
+	return is_whole;
+}
+
+static bool show_handle(struct printer *printer, const struct jd_block *block)
+{
+	struct jd_handle handle;
+	struct jd_block inner;
+	bool is_whole = jd_read_handle(block->sections[JD_SECTION_HANDLE], &handle);
+
+	print_hex(printer, "handle", handle.handle);
+	print_hex(printer, "first_position", handle.first_position);
+	print_number(printer, "position_count", handle.position_count);
+	if (!handle.block.size)
+		return is_whole;
+	return !jd_block_open(handle.block, &inner) && show_function(printer, &inner) &&
+	       show_lines(printer, &inner) && is_whole;
+}
+
+static bool show_event(struct printer *printer, const struct jd_block *block)
+{
+	struct jd_event event;
+	bool is_whole = jd_read_event(block->sections[JD_SECTION_EVENT], &event);
+
+	print_hex(printer, "pc", event.pc);
+	print_text(printer, "kind", event.kind);
+	print_text(printer, "reason", event.reason);
+	print_text(printer, "name", event.function);
+	print_text(printer, "file", event.file);
+	print_number(printer, "line", event.line);
+	return is_whole;
+}
+
+static bool show_inlinee_columns(struct printer *printer, const struct jd_block *block)
+{
+	print_bytes(printer, "bytes", block->sections[JD_SECTION_INLINEE_COLUMNS]);
+	return true;
+}
+
 static const struct {
 	const char *name;
 	section_shower *show;
@@ -143,6 +192,10 @@ static const struct {
 	[JD_SECTION_UNWIND] = { "frame_rules", show_unwind },
 	[JD_SECTION_REMOVAL] = { "removal", show_removal },
 	[JD_SECTION_STOP] = { "stop", show_stop },
+	[JD_SECTION_INTERPRETER] = { "interpreter", show_interpreter },
+	[JD_SECTION_HANDLE] = { "handle", show_handle },
+	[JD_SECTION_EVENT] = { "event", show_event },
+	[JD_SECTION_INLINEE_COLUMNS] = { "inlinee_columns", show_inlinee_columns },
 };
 
 static void show_problem(struct printer *printer, uint64_t offset, const char *problem)

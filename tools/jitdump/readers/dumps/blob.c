@@ -144,7 +144,9 @@ static void finish_blob(struct blob *blob)
 	demangle_in_place(blob->source, &code->function.name);
 	for (uint32_t i = 0; i < code->inlinee_count; i++)
 		demangle_in_place(blob->source, &code->inlinees[i].name);
-	if (code->function.name != written) {
+	/* A function that a source map has moved is no longer in its symbol either. */
+	if (code->function.name != written ||
+	    (code->function.column && !strstr(blob->symbol, code->function.file))) {
 		jd_put_symbol(&symbol, &code->function);
 		blob->symbol = intern(&blob->source->index->strings, string_of(&symbol));
 	}
@@ -173,6 +175,8 @@ struct blob *source_blob(struct source *source, uint32_t load)
 					      (struct jd_row_counts){ 0 });
 		must(blob->code);
 	}
+	add_v8_inline_frames(blob);
+	map_tables(source, load, blob->code);
 	finish_blob(blob);
 	return blob;
 }

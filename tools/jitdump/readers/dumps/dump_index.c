@@ -4,6 +4,7 @@
  */
 #include "readers/dumps/entries.h"
 #include "readers/dumps/index.h"
+#include "runtimes/runtimes.h"
 #include "support/messages.h"
 
 struct lookup_item {
@@ -203,8 +204,8 @@ static void add_move(struct indexer *indexer, const struct jd_move_record *move)
 		add_event(indexer, event);
 }
 
-static void add_note(struct indexer *indexer, const struct dump_record *record,
-		     const struct jd_block *block)
+static void add_stop_or_removal(struct indexer *indexer, const struct dump_record *record,
+				const struct jd_block *block)
 {
 	bool is_stop = jd_block_has(block, JD_SECTION_STOP);
 	struct jd_cursor in = jd_block_rows(block, is_stop ? JD_SECTION_STOP : JD_SECTION_REMOVAL);
@@ -224,11 +225,19 @@ static void add_debug(struct indexer *indexer, const struct dump_record *record)
 	struct found_block found;
 
 	find_block(dump_record_body(&indexer->scanner, record), record->debug.count, &found);
+	for (enum jd_section tag = JD_SECTION_INTERPRETER; found.is_open && tag <= JD_SECTION_EVENT;
+	     tag++) {
+		if (jd_block_has(&found.block, tag)) {
+			add_note(indexer->source, record->header.timestamp, tag,
+				 found.block.sections[tag]);
+			return;
+		}
+	}
 	if (!found.is_open)
 		pairing_add_table(&indexer->pairing, record, (struct jd_span){ 0 });
 	else if (jd_block_has(&found.block, JD_SECTION_REMOVAL) ||
 		 jd_block_has(&found.block, JD_SECTION_STOP))
-		add_note(indexer, record, &found.block);
+		add_stop_or_removal(indexer, record, &found.block);
 	else
 		pairing_add_table(&indexer->pairing, record,
 				  found.block.sections[JD_SECTION_FUNCTION]);
@@ -307,6 +316,7 @@ struct source *source_open_dump(const char *path)
 	source->elf_machine = scanner->header.elf_machine;
 	source->header_time = scanner->header.timestamp;
 	source->has_arch_timestamps = scanner->header.flags & JD_DUMP_ARCH_TIMESTAMP;
+	source->may_have_v8_logs = runtime_that_wrote(&scanner->header, NULL) != NULL;
 	source->stop_in_header = stop_in_header(&scanner->header);
 	source->index->device = scanner->file.device;
 	source->index->inode = scanner->file.inode;

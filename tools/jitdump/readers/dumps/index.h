@@ -5,6 +5,7 @@
 #include "readers/dumps/dump_scanner.h"
 #include "readers/dumps/entries.h"
 #include "readers/dumps/source.h"
+#include "readers/scripts/v8_log.h"
 
 /* There may be millions. Offsets are those of records in a dump, and 0 is none. */
 struct __attribute__((packed)) indexed_load {
@@ -15,6 +16,23 @@ struct __attribute__((packed)) indexed_load {
 };
 
 enum line_shift { SHIFT_UNDECIDED, SHIFT_ABSENT, SHIFT_PRESENT };
+
+struct logged_load {
+	uint32_t load;
+	struct v8_log *log;
+	const struct v8_code *code;
+};
+
+struct original_text {
+	const char *path; /* in the index's strings */
+	const char *text;
+	bool is_needed; /* a blob that was read has lines in it */
+};
+
+struct note_key {
+	uint64_t key;
+	uint32_t note;
+};
 
 struct source_index {
 	ARRAY(struct indexed_load) loads;
@@ -28,6 +46,17 @@ struct source_index {
 	enum line_shift line_shift;
 	/* The files that symbols name, gathered when a damaged file name first needs them. */
 	struct jd_set scripts;
+
+	/* Sorted by handle, and listed, when they are first needed. */
+	bool knows_notes;
+	ARRAY(struct note_key) handles;
+	ARRAY(uint32_t) interpreters;
+
+	ARRAY(struct v8_log *) v8_logs;
+	struct jd_set logged_loads;
+	struct jd_set mapped_scripts; /* of source_maps.c's own items */
+	struct jd_set texts;
+	bool has_warned_of_map;
 };
 
 struct cached_blob {
@@ -61,6 +90,21 @@ struct jd_function lasting_function(struct source *source, uint32_t load);
 /* Gives a load its blob from parts that were read before. False if they don't fit it. */
 bool restore_blob(struct source *source, uint32_t load, struct jd_span block, struct jd_span bytes,
 		  struct jd_span eh_frame);
+
+void add_note(struct source *source, uint64_t time, enum jd_section tag, struct jd_span payload);
+
+/* After the last note: sorts them, and finds the load of each event. */
+void finish_notes(struct source *source);
+
+void read_v8_logs(struct source *source);
+void add_v8_inline_frames(struct blob *blob);
+
+/* Gives each load in a script that has a source map its original function. */
+void map_functions(struct source *source);
+/* Likewise for the lines and inlined functions of the load's tables, and for an event. */
+void map_tables(struct source *source, uint32_t load, struct jd_code *code);
+void map_position(struct source *source, const char **file, uint32_t *line, uint32_t *column);
+void close_source_maps(struct source *source);
 
 /* Whether a load has this symbol, given as it is in the file. */
 bool index_has_symbol(const struct source *source, uint32_t load, const char *symbol,

@@ -1,5 +1,6 @@
 /* Turns another runtime's debug entries into a line table, repaired. */
 #include "readers/dumps/index.h"
+#include "runtimes/naming.h"
 
 /* What survives of an overwritten file name. */
 struct remnant {
@@ -15,6 +16,7 @@ struct script {
 struct table_builder {
 	struct source *source;
 	struct jd_code *code;
+	const char *script; /* the function's, before any source map */
 	bool has_overwritten_files, restored_a_file;
 };
 
@@ -35,14 +37,14 @@ static void gather_scripts(struct source *source)
 
 	source->index->scripts = JD_SET(struct remnant, struct script);
 	for (uint32_t load = 0; load < source->load_count; load++) {
-		source_function(source, load, &function, &storage);
+		split_symbol(source_symbol(source, load), &function, &storage);
 
 		struct remnant remnant = remnant_of(jd_span_of(function.file));
 		struct script *script = set_get(&source->index->scripts, &remnant);
 
 		if (!script->is_known)
 			*script = (struct script){ remnant, load, .is_known = true };
-		source_function(source, script->load, &known, &known_storage);
+		split_symbol(source_symbol(source, script->load), &known, &known_storage);
 		script->is_ambiguous |= strcmp(known.file, function.file) != 0;
 	}
 	jd_buffer_deinit(&storage);
@@ -53,13 +55,12 @@ static void gather_scripts(struct source *source)
 static const char *restore_file(struct table_builder *builder, struct jd_span file,
 				struct jd_buffer *storage)
 {
-	struct remnant remnant = remnant_of(file),
-		       own = remnant_of(jd_span_of(builder->code->function.file));
+	struct remnant remnant = remnant_of(file), own = remnant_of(jd_span_of(builder->script));
 	struct jd_set *scripts = &builder->source->index->scripts;
 	struct jd_function function;
 
 	if (remnant.length == own.length && remnant.tail_hash == own.tail_hash)
-		return builder->code->function.file;
+		return builder->script;
 	if (!scripts->count)
 		gather_scripts(builder->source);
 
@@ -68,7 +69,7 @@ static const char *restore_file(struct table_builder *builder, struct jd_span fi
 
 	if (!script || script->is_ambiguous)
 		return "";
-	source_function(builder->source, script->load, &function, storage);
+	split_symbol(source_symbol(builder->source, script->load), &function, storage);
 	return function.file;
 }
 
@@ -153,10 +154,13 @@ struct jd_code *read_line_table(struct source *source, uint32_t id, struct dump_
 	if (!debug->debug.count)
 		return NULL;
 
-	struct jd_function function = lasting_function(source, id);
+	struct jd_function function = lasting_function(source, id), generated;
+	struct jd_buffer storage = { 0 };
 	bool is_shifted = has_line_shift(source, scanner);
 
-	if (read_entries(dump_record_body(scanner, debug), debug->debug.count, load, function.file,
+	split_symbol(source_symbol(source, id), &generated, &storage);
+	builder.script = generated.file;
+	if (read_entries(dump_record_body(scanner, debug), debug->debug.count, load, builder.script,
 			 &entries)) {
 		builder.code =
 			jd_code_allocate(&function, load->size,
@@ -171,5 +175,6 @@ struct jd_code *read_line_table(struct source *source, uint32_t id, struct dump_
 		source->repairs[REPAIR_DAMAGED_TABLE]++;
 	}
 	free(entries.all.items);
+	jd_buffer_deinit(&storage);
 	return builder.code;
 }

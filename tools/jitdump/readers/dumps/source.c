@@ -19,6 +19,8 @@ struct source *source_create(const char *path)
 	source->path = xstrdup(path);
 	source->index = xcalloc(1, sizeof(*source->index));
 	source->index->blobs = JD_SET(uint32_t, struct cached_blob);
+	source->index->logged_loads = JD_SET(uint32_t, struct logged_load);
+	source->index->texts = JD_SET(const char *, struct original_text);
 	return source;
 }
 
@@ -37,6 +39,16 @@ void source_close(struct source *source)
 		free((void *)blob->eh_frame.data);
 		free(blob);
 	}
+	FOR_EACH(log, index->v8_logs) {
+		v8_log_deinit(*log);
+		free(*log);
+	}
+	close_source_maps(source);
+	free(index->v8_logs.items);
+	free(index->handles.items);
+	free(index->interpreters.items);
+	jd_set_deinit(&index->logged_loads);
+	jd_set_deinit(&index->texts);
 	jd_set_deinit(&index->blobs);
 	jd_set_deinit(&index->scripts);
 	jd_strings_deinit(&index->strings);
@@ -44,6 +56,8 @@ void source_close(struct source *source)
 	free(index->loads.items);
 	free(index);
 	free(source->events.items);
+	free(source->notes.items);
+	jd_buffer_deinit(&source->note_bytes);
 	close_blob_reader(source);
 	free(source->path);
 	free(source);

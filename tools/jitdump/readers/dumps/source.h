@@ -6,10 +6,12 @@
 #define DUMPS_SOURCE_H
 
 #include "analysis/code/code.h"
+#include "analysis/code/notes.h"
 #include "base/range_map.h"
 #include "readers/dumps/repairs.h"
 #include "support/memory.h"
 #include <stdio.h>
+#include <time.h>
 
 enum code_event_kind {
 	CODE_LOAD,
@@ -28,6 +30,15 @@ struct code_event {
 	uint32_t kind : 2;
 };
 
+/* What a dump says of an interpreter, a handle or an event. */
+struct note {
+	uint64_t time;
+	size_t position, size; /* of its payload, in the source's note_bytes */
+	enum jd_section tag;
+	uint32_t id; /* of a handle: for the caller. Of an event: the load at its pc. Or JD_NONE */
+	uint32_t offset; /* of an event, in that load */
+};
+
 struct source {
 	char *path;
 	bool is_map;
@@ -36,9 +47,13 @@ struct source {
 	uint16_t elf_machine;
 	uint64_t header_time;
 	bool has_arch_timestamps;
-	int stop_in_header; /* an errno: libjitdump stopped, and had no room to say when */
+	bool may_have_v8_logs;
+	struct timespec run_end; /* on the wall clock, for source_complete() */
+	int stop_in_header;      /* an errno: libjitdump stopped, and had no room to say when */
 	/* By time; those of one time, and a map's, in file order. */
 	ARRAY(struct code_event) events;
+	ARRAY(struct note) notes; /* by time */
+	struct jd_buffer note_bytes;
 	uint32_t load_count;
 	uint64_t repairs[REPAIR_COUNT]; /* grows as blobs are read */
 	struct source_index *index;     /* the reader's own */
@@ -79,6 +94,29 @@ struct blob *source_blob(struct source *source, uint32_t load);
 const char *source_symbol(const struct source *source, uint32_t load);
 void source_function(const struct source *source, uint32_t load, struct jd_function *function,
 		     struct jd_buffer *storage);
+
+static inline struct jd_span note_payload(const struct source *source, const struct note *note)
+{
+	return (struct jd_span){ source->note_bytes.data + note->position, note->size };
+}
+
+/* The latest word at this time, or with none the earliest after it. */
+bool find_interpreter(struct source *source, uint64_t address, uint64_t time,
+		      struct jd_interpreter *found);
+struct note *find_handle(struct source *source, uint64_t handle, uint64_t time);
+
+/*
+ * Takes in what lies beside a dump or a map: V8's logs, and the source maps of its scripts. A
+ * script that has changed since run_end is not the one that ran. Call it before reading a blob.
+ */
+void source_complete(struct source *source);
+
+/* The text of an original file, as a source map had it; else NULL. */
+const char *source_text_of(const struct source *source, const char *path);
+
+/* What store_source() leaves out: events, and the original texts of the blobs that were read. */
+void store_extras(const struct source *source, struct jd_buffer *out);
+void restore_extras(struct source *source, struct jd_cursor *in);
 
 /* A failed write is left for ferror(). */
 void store_source(const struct source *source, FILE *out);

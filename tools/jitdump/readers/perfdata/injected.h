@@ -14,6 +14,10 @@
  */
 #define CALLER_STUBS (UINT64_C(1) << 57)
 #define INLINE_STUBS (UINT64_C(2) << 57)
+/* An interpreted function's stub holds its id in the catalog, and below that the offset in it. */
+#define FUNCTION_STUBS (UINT64_C(3) << 57)
+#define FUNCTION_STUB_SHIFT 31
+#define MAX_FUNCTION_STUBS (1u << (57 - FUNCTION_STUB_SHIFT))
 
 static inline bool is_our_mapping(const struct mapping_event *mapping)
 {

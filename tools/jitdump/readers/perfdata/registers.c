@@ -54,6 +54,23 @@ bool get_registers(const struct sample *sample, const struct jd_arch *arch,
 	return true;
 }
 
+bool get_dwarf_register(const struct sample *sample, const struct jd_arch *arch, uint32_t number,
+			uint64_t *value)
+{
+	static const uint8_t x86_64[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23 };
+	bool is_arm = arch == &jd_arch_aarch64;
+
+	if (number >= (is_arm ? aarch64_bits.pc : JD_COUNT(x86_64)))
+		return false;
+
+	uint64_t bit = is_arm ? number : x86_64[number];
+
+	if (!sample->registers.size || !(sample->attr->fields.sample_regs_user >> bit & 1))
+		return false;
+	*value = get_register(sample, bit);
+	return true;
+}
+
 void drop_deferral(struct attr *attr)
 {
 	/* defer_callchain and defer_output: bits 38 and 39 of the flags that follow read_format. */

@@ -12,6 +12,10 @@ bool has_stack_dumps(const struct attr *attr, const struct jd_arch *arch);
 bool get_registers(const struct sample *sample, const struct jd_arch *arch,
 		   struct jd_registers *registers);
 
+/* False if the sample does not have it. */
+bool get_dwarf_register(const struct sample *sample, const struct jd_arch *arch, uint32_t number,
+			uint64_t *value);
+
 /* With `-g` on aarch64, perf records the link register too. Where it lies in the sample, or NULL.
  */
 const uint8_t *find_link_register(const struct sample *sample, const struct jd_arch *arch);

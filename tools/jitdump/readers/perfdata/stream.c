@@ -87,8 +87,11 @@ static bool next_raw(struct stream *stream, struct event *event)
 	release_pages(stream);
 	if (take(stream, raw, event))
 		return true;
+	/* perf never flushes its compressor, so even a sound file's inflated events may end
+	 * anywhere. */
 	if (!stream->failed &&
-	    (raw->next < raw->end || stream->inflated.next < stream->inflated.end))
+	    (raw->next < raw->end ||
+	     (stream->recording->may_be_cut && stream->inflated.next < stream->inflated.end)))
 		end_within_event(stream, event);
 	return false;
 }
