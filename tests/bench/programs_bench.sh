@@ -92,7 +92,7 @@ typescript() {
 		measure_cost record timeout 120 jitdump record -o "tsc$run.data" -- node "${tsc[@]}"
 		measure_cost record-fp timeout 120 jitdump record -F 1999 --call-graph fp -- node "${tsc[@]}"
 		guest_profile perf.data "$place" >"ours-fp.$run"
-v8_profile v8.json >"peer-tsc.$run"
+		v8_profile v8.json >"peer-tsc.$run"
 		guest_profile "tsc$run.data" "$place" >"ours-tsc.$run"
 	done
 	agreement_rows tsc 'node --cpu-prof'
@@ -100,7 +100,7 @@ v8_profile v8.json >"peer-tsc.$run"
 		sample ours-fp "$(agreement "ours-fp.$((run / RUNS))" "peer-tsc.$((run % RUNS))")"
 	done
 	row 'the same with -F 1999 --call-graph fp' ours-fp 'its reruns' peer-tsc
-table 'ms of CPU: tsc'
+	table 'ms of CPU: tsc'
 	row node cpu-plain
 	row 'node --cpu-prof' cpu-cpu-prof node cpu-plain
 	row 'jitdump record' cpu-record 'node --cpu-prof' cpu-cpu-prof 1.1
@@ -118,8 +118,11 @@ table 'ms of CPU: tsc'
 python() {
 	local run program=("$runtimes/python" "$ROOT/tests/e2e/workloads/stdlib.py")
 	for ((run = 0; run < RUNS; run++)); do
-		# py-spy can fail as it reaps a program that has ended.
-		timeout 120 "$runtimes/py-spy" record -f raw --nolineno -o spy.txt -- "${program[@]}" >log 2>&1 || true
+		# py-spy fails now and then as the program starts or ends.
+		rm -f spy.txt
+		for _ in 1 2 3 4 5; do
+			[[ -s spy.txt ]] || timeout 120 "$runtimes/py-spy" record -f raw --nolineno -o spy.txt -- "${program[@]}" >log 2>&1 || true
+		done
 		py_spy_profile spy.txt >"peer-stdlib.py.$run"
 		measure_cost plain-stdlib.py timeout 120 "${program[@]}"
 		measure_recording stdlib.py "${program[@]}"
