@@ -14,9 +14,9 @@ _jitdump_options() {
 	case $1 in
 	record) echo "--runtime --wall -a -c -e -F -g -k -o -p -t -z $(perf record --list-opts 2>/dev/null)" ;;
 	inject) echo "$input -o --output --lines --no-inline --keep-stacks -j --jit" ;;
-	report) echo "$input $selection $profile --by --tree --callers --sort --top --min-share --json" ;;
-	diff) echo "$search $selection $profile --fail-above --top --json" ;;
-	annotate) echo "$input $selection -a --all" ;;
+	report) echo "$input $selection $profile --by --tree --callers --sort --top --min-share --as-sampled --json" ;;
+	diff) echo "$search $selection $profile --fail-above --top --as-sampled --json" ;;
+	annotate) echo "$input $selection -a --all --full --as-sampled --json" ;;
 	export) echo "$input $selection $profile -o --output --format" ;;
 	check) echo '-v --verbose --json --list' ;;
 	show) echo '--json --code' ;;
@@ -34,7 +34,7 @@ _jitdump_value() {
 	--format) _jitdump_offer -W 'gecko pprof folded svg' ;;
 	--call-graph) _jitdump_offer -W 'fp dwarf lbr' ;;
 	--runtime)
-		_jitdump_offer -W 'node deno bun java luajit erlang python php jsc dotnet ruby llvm none
+		_jitdump_offer -W 'node deno bun java luajit erlang python php jsc dotnet ruby llvm numba itt none
 			chromium firefox postgresql wasmtime wasmer qemu mono dart'
 		;;
 	-p | --pid | -t | --tid | -e | --event | --top | --min-share | -F | --freq | -c | --count) ;;

@@ -18,6 +18,8 @@ CHECK_LIBS = $(shell $(PKG_CONFIG) --libs check)
 
 LIBS_out_of_memory_test := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap
 LIBS_made_profile := -lz
+LIBS_decoded := $(COMMAND_ARCHIVES) $(COMMAND_LIBS)
+$(BUILD)/tests/decoded: $(COMMAND_ARCHIVES)
 $(BUILD)/obj/tests/e2e/programs/odd_jit.o: OBJECT_FLAGS := -fno-omit-frame-pointer
 LIBS_summariser_test := -Wl,--wrap=calloc,--wrap=realloc
 
@@ -47,9 +49,11 @@ library-suites: $(addprefix $(BUILD)/unit/,$(LIBRARY_NAMES)) $(LIBRARIES:%=$(BUI
 threaded-suites: $(addprefix $(BUILD)/unit/,$(THREADED_NAMES))
 test-programs: all unit-suites $(E2E_PROGRAMS)
 
+# The command's copy lies beside bin/, where it finds the same adapters.
 asan-suites:
 	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-O1 -g' unit-suites $(BUILD)/asan/bin/jitdump \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+	install -D $(BUILD)/asan/bin/jitdump $(BUILD)/asan-bin/jitdump
 
 tsan-suites:
 	$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' SANITIZE=-fsanitize=thread threaded-suites

@@ -31,7 +31,7 @@ $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(LINTED_FORMAT))
 
 $(BUILD)/lint/%.cc.ok: %.cc .clang-tidy
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- -Ilibjitdump/include -Wall -Wextra $(TIDY_FLAGS)
+	clang-tidy --quiet $< -- -Ilibjitdump/include -isystem "$$(llvm-config --includedir)" -Wall -Wextra $(TIDY_FLAGS)
 	@touch $@
 
 format:

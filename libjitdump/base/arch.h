@@ -4,11 +4,15 @@
 
 #include "base/base.h"
 
+#define JD_MAX_PRESERVED 10
+
 struct jd_arch {
 	uint16_t elf_machine;
 	uint8_t sp, fp, ra;     /* DWARF register numbers */
 	uint8_t entry_cfa;      /* at a function's entry the CFA is sp + this */
 	bool has_link_register; /* else the call pushes the return address */
+	uint8_t preserved_count;
+	uint8_t preserved[JD_MAX_PRESERVED]; /* the callee-saved registers, but for sp and fp */
 };
 
 extern const struct jd_arch jd_arch_x86_64, jd_arch_aarch64;

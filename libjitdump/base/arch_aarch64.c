@@ -8,6 +8,8 @@ const struct jd_arch jd_arch_aarch64 = {
 	.fp = 29,
 	.ra = 30,
 	.has_link_register = true,
+	.preserved_count = 10,
+	.preserved = { 19, 20, 21, 22, 23, 24, 25, 26, 27, 28 },
 };
 
 #ifdef __aarch64__

@@ -8,6 +8,8 @@ const struct jd_arch jd_arch_x86_64 = {
 	.fp = 6,
 	.ra = 16,
 	.entry_cfa = 8,
+	.preserved_count = 5,
+	.preserved = { 3, 12, 13, 14, 15 },
 };
 
 #ifdef __x86_64__

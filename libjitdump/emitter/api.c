@@ -1,4 +1,5 @@
 /* The public calls that touch the process-wide state. Those on a builder are in builder.c. */
+#include "base/host.h"
 #include "base/versioned.h"
 #include "emitter/builder.h"
 #include "emitter/messages.h"
@@ -79,6 +80,7 @@ static int warn_once(int error, const char *name)
 	uint64_t kind = UINT64_C(1) << (-error & 63);
 	const char *problem = error == -EFAULT   ? "its code can't be read"
 			      : error == -EINVAL ? "its range or one of its tables is invalid"
+			      : error == -ENOENT ? "its part_of is in no recorded code"
 			      : error == -E2BIG  ? "one of its tables is too large"
 						 : "out of memory";
 
@@ -91,6 +93,29 @@ static int warn_once(int error, const char *name)
 static const char *or_empty(const char *text)
 {
 	return text ? text : "";
+}
+
+/* Starts the block. The main part's names last only while the lock is held. */
+JD_COLD static int put_function_of_part(struct jd_buffer *out, const struct jitdump_code *code,
+					const struct jd_function *own)
+{
+	struct jd_block whole;
+	struct jd_call call;
+
+	jd_enter(&call);
+
+	bool is_known = !jd_block_open(jd_recorder_block_at((uintptr_t)code->part_of), &whole);
+
+	jd_put_function(out, is_known && !code->name ? &whole.function : own);
+	return jd_leave(&call, is_known ? 0 : -ENOENT);
+}
+
+JD_COLD static void put_origin(struct jd_buffer *out, const void *part_of, uint64_t begin)
+{
+	uint64_t now = jd_clock_ns(CLOCK_MONOTONIC);
+
+	jd_put_pair_section(out, JD_SECTION_ORIGIN, (uintptr_t)part_of,
+			    begin && begin < now ? now - begin : 0);
 }
 
 /* Returns the error of a table that had to be left out. */
@@ -110,9 +135,14 @@ static int make_load(struct jitdump_builder *b, const struct jitdump_code *code,
 	load->is_replay = false;
 	if (b) {
 		jd_put_block_start(&b->block);
-		jd_put_function(&b->block, &function);
+		if (code->part_of)
+			error = put_function_of_part(&b->block, code, &function);
+		else
+			jd_put_function(&b->block, &function);
+		if (code->part_of || code->compile_begin_ns)
+			put_origin(&b->block, error ? NULL : code->part_of, code->compile_begin_ns);
 		if (features & JITDUMP_LINES)
-			error = jd_builder_put_tables(b, code->size);
+			error = jd_first_error(jd_builder_put_tables(b, code->size), error);
 	}
 	if (!b || b->block.failed) {
 		load->block_bytes = (struct jd_span){ 0 };

@@ -35,7 +35,8 @@ static void reset(struct jitdump_builder *b)
 {
 	if (b->strings.size)
 		memset(b->recent_strings, 0, sizeof(b->recent_strings));
-	b->last_file = 0;
+	b->last_file = b->data_end = 0;
+	jd_buffer_reset(&b->data);
 	reset_rows(&b->lines);
 	reset_rows(&b->ops);
 	reset_rows(&b->inlinees);
@@ -50,7 +51,7 @@ JD_COLD static void release(struct jitdump_builder *b)
 {
 	struct jd_buffer *buffers[] = { &b->lines.bytes, &b->ops.bytes, &b->inlinees.bytes,
 					&b->rules.bytes, &b->depths,    &b->strings,
-					&b->fde,         &b->block };
+					&b->fde,         &b->block,     &b->data };
 
 	for (size_t i = 0; i < JD_COUNT(buffers); i++)
 		jd_buffer_deinit(buffers[i]);
@@ -137,6 +138,15 @@ void jitdump_line(struct jitdump_builder *b, uint32_t offset, uint32_t frame, co
 	if (row)
 		*row = (struct jd_line_row){ offset, line, column, frame,
 					     add_file(b, frame, file) };
+}
+
+JD_COLD void jitdump_data(struct jitdump_builder *b, uint32_t offset, uint32_t size)
+{
+	if (!b || !size)
+		return;
+	jd_put_uleb(&b->data, offset);
+	jd_put_uleb(&b->data, size);
+	b->data_end = jd_max(b->data_end, (uint64_t)offset + size);
 }
 
 static int add_inlinee(struct jitdump_builder *b, const struct jitdump_inlinee *given)
@@ -249,6 +259,11 @@ int jd_builder_put_tables(struct jitdump_builder *b, uint32_t code_size)
 	}
 	if (!op_error)
 		jd_put_ops(out, (const void *)b->ops.bytes.data, b->ops.count);
+
+	if (b->data.failed || b->data_end > code_size)
+		op_error = jd_first_error(op_error, b->data.failed ? -ENOMEM : -EINVAL);
+	else if (b->data_end)
+		jd_put_section(out, JD_SECTION_DATA, jd_buffer_span(&b->data));
 
 	int unwind_error = jd_builder_put_unwind(b, code_size, out);
 

@@ -18,6 +18,8 @@ struct jitdump_builder {
 	struct jd_rows lines, ops, inlinees, rules;
 	struct jd_buffer depths; /* a uint16_t per inlinee */
 	struct jd_buffer strings;
+	struct jd_buffer data;  /* the section made by jitdump_data() */
+	uint64_t data_end;      /* the highest */
 	struct jd_buffer fde;   /* the unwind section made by jitdump_eh_frame() */
 	struct jd_buffer block; /* the result */
 	uint32_t last_file;

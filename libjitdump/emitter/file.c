@@ -7,9 +7,23 @@
 #include <unistd.h>
 
 /* O_NONBLOCK keeps a FIFO at the path from blocking the open. */
-#define OPEN_FLAGS (O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
+#define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
 #define FILE_MODE 0600
 #define MAX_ATTEMPTS 4
+
+/* RLIMIT_FSIZE, which is the same for every file. */
+static uint64_t resource_limit;
+static bool knows_resource_limit;
+
+/*
+ * Every write names its own offset, so the descriptor's position is free to mark it as ours. That
+ * is far cheaper to ask for than the inode: after an fstat(), Linux 6.13 and later give the next
+ * write a fresh timestamp, which goes through the file system's journal.
+ */
+static off_t mark_of(const struct jd_file *file)
+{
+	return (off_t)(1 << 30 | ((uint32_t)file->inode * 0x9e3779b1u) >> 2);
+}
 
 static bool is_this_file(const struct jd_file *file, const struct stat *status)
 {
@@ -24,9 +38,7 @@ static bool is_safe_to_write(const struct stat *status)
 
 static int open_path(struct jd_file *file, int flags, struct stat *status)
 {
-	/* The dump is mapped, which needs read access. */
-	int access = file->is_shared ? O_WRONLY | O_APPEND : O_RDWR;
-	int fd = open(file->path, flags | access | OPEN_FLAGS, FILE_MODE);
+	int fd = open(file->path, flags | (file->is_shared ? O_APPEND : 0) | OPEN_FLAGS, FILE_MODE);
 
 	if (fd < 0)
 		return errno ? -errno : -EIO;
@@ -45,6 +57,7 @@ static int open_path(struct jd_file *file, int flags, struct stat *status)
 	file->device = status->st_dev;
 	file->inode = status->st_ino;
 	file->is_open = file->is_stale = true;
+	lseek(file->fd, mark_of(file), SEEK_SET);
 	return 0;
 }
 
@@ -83,12 +96,28 @@ void jd_file_close(struct jd_file *file)
 	file->is_open = false;
 }
 
+void jd_file_forget_limit(void)
+{
+	knows_resource_limit = false;
+}
+
 int jd_file_check(struct jd_file *file)
 {
 	struct stat status = { 0 };
 	struct rlimit limit;
 
-	if (!descriptor_is_ours(file, &status)) {
+	if (!knows_resource_limit) {
+		resource_limit = getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur == RLIM_INFINITY
+					 ? UINT64_MAX
+					 : limit.rlim_cur;
+		knows_resource_limit = true;
+	}
+
+	bool needs_size = file->is_shared && jd_min(file->max_size, resource_limit) != UINT64_MAX;
+	bool is_marked =
+		file->is_open && !needs_size && lseek(file->fd, 0, SEEK_CUR) == mark_of(file);
+
+	if (!is_marked && !descriptor_is_ours(file, &status)) {
 		file->is_open = false;
 
 		int error = open_path(file, 0, &status);
@@ -96,16 +125,15 @@ int jd_file_check(struct jd_file *file)
 		if (error)
 			return error;
 	}
-	if (file->is_shared)
+	if (needs_size)
 		file->size = status.st_size;
-	file->resource_limit = getrlimit(RLIMIT_FSIZE, &limit) ? UINT64_MAX : limit.rlim_cur;
 	file->is_stale = false;
 	return 0;
 }
 
 uint64_t jd_file_room(const struct jd_file *file)
 {
-	uint64_t limit = jd_min(file->max_size, file->resource_limit);
+	uint64_t limit = jd_min(file->max_size, resource_limit);
 
 	return limit > file->size ? limit - file->size : 0;
 }
@@ -119,20 +147,19 @@ void jd_file_trim(struct jd_file *file)
 }
 
 /* Takes back a short write. In a shared file that is only possible while it is still the end. */
-static void undo_write(struct jd_file *file, size_t written)
+static void undo_write(struct jd_file *file, const uint8_t *text, size_t written)
 {
+	uint8_t tail[64];
+	size_t size = jd_min(written, sizeof(tail));
 	struct stat status;
 
-	if (!file->is_shared) {
+	if (!file->is_shared)
 		jd_file_trim(file);
-		return;
-	}
-
-	off_t end = lseek(file->fd, 0, SEEK_CUR);
-
-	if (descriptor_is_ours(file, &status) && status.st_size == end &&
-	    ftruncate(file->fd, end - (off_t)written) == 0)
-		file->size = end - written;
+	else if (descriptor_is_ours(file, &status) &&
+		 pread(file->fd, tail, size, status.st_size - (off_t)size) == (ssize_t)size &&
+		 !memcmp(tail, text + written - size, size) &&
+		 ftruncate(file->fd, status.st_size - (off_t)written) == 0)
+		file->size = status.st_size - written;
 }
 
 /* A short write does not say why. Going on from where it stopped does. */
@@ -162,8 +189,8 @@ static int cause_of_short_write(struct jd_file *file, const struct iovec *parts,
 
 static int try_append(struct jd_file *file, const struct iovec *parts, int count, size_t size)
 {
-	ssize_t written = file->is_shared ? writev(file->fd, parts, count)
-					  : pwritev(file->fd, parts, count, file->size);
+	/* Under O_APPEND, Linux ignores the offset. */
+	ssize_t written = pwritev(file->fd, parts, count, file->size);
 
 	if (written == (ssize_t)size) {
 		file->size += size;
@@ -175,7 +202,7 @@ static int try_append(struct jd_file *file, const struct iovec *parts, int count
 	if (written > 0 && !file->is_shared)
 		error = cause_of_short_write(file, parts, written);
 	if (written > 0)
-		undo_write(file, written);
+		undo_write(file, parts->iov_base, written);
 	return error;
 }
 
@@ -195,6 +222,7 @@ int jd_file_append(struct jd_file *file, const struct iovec *parts, int count, s
 		if (!error || error == -EFAULT)
 			break;
 		/* The host may have closed the descriptor or lowered the limit. */
+		jd_file_forget_limit();
 		file->is_stale = true;
 	}
 	return error == -EAGAIN ? -ENOSPC : error;

@@ -2,7 +2,7 @@
  * An output file that can't hurt the host: it is only ever appended to in whole units, never past
  * RLIMIT_FSIZE, and its descriptor is not trusted to stay ours.
  *
- * Checking the descriptor and the limit takes two system calls, so it is done only when the file is
+ * Checking the descriptor and the limit takes system calls, so it is done only when the file is
  * marked stale: after a pause in the JIT's calls, and when a write fails.
  */
 #ifndef JD_EMITTER_FILE_H
@@ -22,7 +22,7 @@ struct jd_file {
 	dev_t device;
 	ino_t inode;
 	uint64_t size;
-	uint64_t max_size, resource_limit;
+	uint64_t max_size;
 	char path[PATH_MAX];
 };
 
@@ -31,6 +31,9 @@ JD_COLD int jd_file_create(struct jd_file *file);
 JD_COLD int jd_file_open_shared(struct jd_file *file, struct stat *status);
 
 JD_COLD void jd_file_close(struct jd_file *file);
+
+/* Has the next check of any file ask for RLIMIT_FSIZE again. */
+void jd_file_forget_limit(void);
 
 /* Makes sure that file->fd is this file, and brings the limit up to date. */
 int jd_file_check(struct jd_file *file);

@@ -1,4 +1,4 @@
-/* The public calls that describe no machine code: interpreters, their functions, and events. */
+/* The public calls that add no blob: for interpreters and their functions, events and patches. */
 #include "base/versioned.h"
 #include "emitter/builder.h"
 #include "emitter/process.h"
@@ -135,4 +135,21 @@ JD_COLD int jitdump_event_at(const char *function, const char *file, uint32_t li
 			     const char *kind, const char *reason)
 {
 	return record_event(NULL, line, (const char *[]){ kind, reason, function, file });
+}
+
+JD_COLD int jitdump_patch(const void *addr, size_t size, const void *bytes)
+{
+	if (!jitdump_enabled() || !size)
+		return 0;
+
+	struct jitdump_builder *b = jitdump_begin();
+	struct jd_span patch = { bytes ? bytes : addr, size };
+	struct jd_call call;
+	int error = 0;
+
+	if (jd_enter(&call))
+		error = b ? jd_recorder_patch((uintptr_t)addr, patch, &b->block) : -ENOMEM;
+	jd_leave(&call, 0);
+	jitdump_discard(b);
+	return error;
 }

@@ -35,8 +35,11 @@ static void count_blob_reference(void *value, int change)
 }
 
 static struct jd_range_map live_code = { .count_reference = count_blob_reference };
-/* By tag, from JD_SECTION_INTERPRETER. A note is kept as a blob that has only its data. */
+/* A note is kept as a blob that has only its data. */
+enum { INTERPRETERS, HANDLES, OBJECTS };
+static const uint8_t note_tags[] = { JD_SECTION_INTERPRETER, JD_SECTION_HANDLE, JD_SECTION_OBJECT };
 static struct jd_range_map live_notes[] = { { .count_reference = count_blob_reference },
+					    { .count_reference = count_blob_reference },
 					    { .count_reference = count_blob_reference } };
 static struct jd_settings settings;
 static struct output map_output, dump_output;
@@ -142,7 +145,7 @@ JD_COLD static int replay_notes(bool to_dump)
 			const struct jd_blob *note = range->value;
 
 			error = jd_first_error(
-				error, write_note(JD_SECTION_INTERPRETER + i,
+				error, write_note(note_tags[i],
 						  (struct jd_span){ note->data, note->block_size },
 						  to_dump, !to_dump));
 		}
@@ -187,8 +190,10 @@ static bool uses_descriptors(void)
 static void begin_writes(void)
 {
 	dump.now = jd_clock_ns(CLOCK_MONOTONIC);
-	if (dump.now - last_write_time >= PAUSE_NS)
+	if (dump.now - last_write_time >= PAUSE_NS) {
 		map.is_stale = dump.file.is_stale = dump.listing.is_stale = true;
+		jd_file_forget_limit();
+	}
 	if (map_output.state == WANTED)
 		open_map();
 	if (dump_output.state == WANTED)
@@ -227,6 +232,8 @@ void jd_recorder_configure(const struct jd_settings *next)
 	parent_has_dump &= next->dump;
 	jd_recorder_trim();
 	settings = *next;
+	map.is_stale = true;
+	jd_file_forget_limit();
 	map.max_size = dump.file.max_size = dump.listing.max_size = settings.max_size;
 	dump.listing_error = 0;
 	if (!settings.map && !settings.dump && !settings.track && !observer) {
@@ -291,6 +298,12 @@ static struct jd_blob *create_blob(const struct jd_load *load, bool keep_code_co
 	return blob;
 }
 
+static void drop_objects(uint64_t start, uint64_t end)
+{
+	if (live_notes[OBJECTS].count)
+		jd_range_map_erase(&live_notes[OBJECTS], start, end);
+}
+
 int jd_recorder_add(const struct jd_load *load, bool keep_code_copy)
 {
 	struct jd_blob *blob = create_blob(load, keep_code_copy);
@@ -305,6 +318,7 @@ int jd_recorder_add(const struct jd_load *load, bool keep_code_copy)
 	if (observer)
 		error = jd_first_error(observer->add(load->address, load->size, load->block_bytes),
 				       error);
+	drop_objects(load->address, end);
 	if (blob) {
 		error = jd_first_error(jd_range_map_set(&live_code, load->address, end, blob),
 				       error);
@@ -365,6 +379,7 @@ int jd_recorder_remove(uint64_t start, uint64_t end)
 		after_dump_write(jd_dump_write_removal(&dump, start, end - start));
 
 	int error = observer ? observer->remove(start, end) : 0;
+	drop_objects(start, end);
 
 	return end_writes(jd_first_error(jd_range_map_erase(&live_code, start, end), error));
 }
@@ -379,7 +394,9 @@ int jd_recorder_note(enum jd_section tag, struct jd_span payload, uint64_t start
 	if (tag == JD_SECTION_EVENT)
 		return end_writes(error);
 
-	struct jd_range_map *live = &live_notes[tag - JD_SECTION_INTERPRETER];
+	struct jd_range_map *live = &live_notes[tag == JD_SECTION_OBJECT   ? OBJECTS
+						: tag == JD_SECTION_HANDLE ? HANDLES
+									   : INTERPRETERS];
 	struct jd_blob *note =
 		lasts ? create_blob(&(struct jd_load){ .block_bytes = payload }, false) : NULL;
 
@@ -387,4 +404,30 @@ int jd_recorder_note(enum jd_section tag, struct jd_span payload, uint64_t start
 		return end_writes(jd_first_error(jd_range_map_set(live, start, end, note), error));
 	jd_range_map_erase(live, start, end);
 	return end_writes(lasts ? -ENOMEM : error);
+}
+
+int jd_recorder_patch(uint64_t address, struct jd_span bytes, struct jd_buffer *scratch)
+{
+	const struct jd_range *range = jd_range_map_find(&live_code, address);
+	struct jd_blob *blob = range && bytes.size <= range->end - address ? range->value : NULL;
+
+	begin_writes();
+	if (!blob)
+		return end_writes(-ENOENT);
+	if (blob->has_code_copy && address - blob->address <= blob->size - bytes.size)
+		memcpy(blob->data + blob->block_size + (address - blob->address), bytes.data,
+		       bytes.size);
+	jd_put_uleb(scratch, address);
+	jd_put(scratch, bytes.data, bytes.size);
+	return end_writes(scratch->failed ? -ENOMEM
+					  : write_note(JD_SECTION_PATCH, jd_buffer_span(scratch),
+						       true, false));
+}
+
+struct jd_span jd_recorder_block_at(uint64_t address)
+{
+	const struct jd_range *range = jd_range_map_find(&live_code, address);
+	const struct jd_blob *blob = range ? range->value : NULL;
+
+	return blob ? (struct jd_span){ blob->data, blob->block_size } : (struct jd_span){ 0 };
 }

@@ -23,11 +23,18 @@ int jd_recorder_move(uint64_t from, uint64_t to);
 int jd_recorder_remove(uint64_t start, uint64_t end);
 
 /*
- * Records an interpreter, a handle or an event. The first two replace what was said of the range,
- * and are kept for replays if they last.
+ * Records an interpreter, a handle, an object or an event. All but the last replace what was said
+ * of the range, and are kept for replays if they last. An object goes when the code in its range
+ * does.
  */
 JD_COLD int jd_recorder_note(enum jd_section tag, struct jd_span payload, uint64_t start,
 			     uint64_t end, bool lasts);
+
+/* It reads the bytes only once it has found their blob. */
+JD_COLD int jd_recorder_patch(uint64_t address, struct jd_span bytes, struct jd_buffer *scratch);
+
+/* The block of the tracked blob at an address, until the next change; empty if there is none. */
+JD_COLD struct jd_span jd_recorder_block_at(uint64_t address);
 
 /* The outputs belong to the parent. The live code stays, for the child's own. */
 JD_COLD void jd_recorder_forked(void);

@@ -34,6 +34,11 @@ enum jd_section {
 	JD_SECTION_HANDLE,
 	JD_SECTION_EVENT,
 	JD_SECTION_INLINEE_COLUMNS,
+	JD_SECTION_OBJECT,
+	JD_SECTION_IN_OBJECT,
+	JD_SECTION_PATCH,
+	JD_SECTION_DATA,
+	JD_SECTION_ORIGIN,
 	JD_SECTION_COUNT,
 };
 
@@ -71,6 +76,8 @@ struct jd_block {
 void jd_put_block_start(struct jd_buffer *out);
 void jd_put_section(struct jd_buffer *out, enum jd_section tag, struct jd_span payload);
 void jd_put_number_section(struct jd_buffer *out, enum jd_section tag, uint64_t number);
+void jd_put_pair_section(struct jd_buffer *out, enum jd_section tag, uint64_t first,
+			 uint64_t second);
 void jd_put_function(struct jd_buffer *out, const struct jd_function *function);
 void jd_put_inlinees(struct jd_buffer *out, const struct jd_inlinee_row *rows, size_t count);
 void jd_put_lines(struct jd_buffer *out, const struct jd_line_row *rows, size_t count);

@@ -149,3 +149,14 @@ void jd_put_unwind(struct jd_buffer *out, const struct jd_cfi_program *program)
 	jd_put(out, program->instructions.data, program->instructions.size);
 	end_section(out, start);
 }
+
+JD_COLD void jd_put_pair_section(struct jd_buffer *out, enum jd_section tag, uint64_t first,
+				 uint64_t second)
+{
+	uint8_t bytes[2 * JD_MAX_VARINT];
+
+	jd_put_section(
+		out, tag,
+		(struct jd_span){ bytes,
+				  jd_encode_uleb(jd_encode_uleb(bytes, first), second) - bytes });
+}

@@ -94,6 +94,13 @@ struct jitdump_code {
 	size_t slack;          /* code-free bytes after addr + size: see jitdump_slack() */
 	uintptr_t owner;       /* the JIT's own handle (script, realm), returned by lookups */
 	uint32_t line, column; /* where the function is defined: from 1; 0 is unknown */
+	/*
+	 * For a later part of a split function, such as its cold paths: an address in the main
+	 * part, which is recorded first. The two are one compilation. With no name, it takes that
+	 * part's name, tier and place.
+	 */
+	const void *part_of;
+	uint64_t compile_begin_ns; /* on CLOCK_MONOTONIC; the compilation ends with this call */
 };
 
 /* One inlined call. */
@@ -141,6 +148,9 @@ uint32_t jitdump_inline(struct jitdump_builder *b, const struct jitdump_inlinee 
 void jitdump_line(struct jitdump_builder *b, uint32_t offset, uint32_t frame, const char *file,
 		  uint32_t line, uint32_t column);
 
+/* Data among the instructions, such as a constant pool or a jump table. */
+void jitdump_data(struct jitdump_builder *b, uint32_t offset, uint32_t size);
+
 /*
  * An unwind rule: from offset on, this is how to find the caller's value of reg.
  * Give the offset after the instruction that makes the rule true. Offset 0 starts
@@ -187,9 +197,29 @@ size_t jitdump_slack(const struct jitdump_builder *b);
  *          impossible rule or a damaged FDE.
  * -E2BIG:  a table is past the limits in the manual.
  * -ENOMEM: a table is incomplete, or the blob is not tracked.
+ * -ENOENT: part_of is in no tracked blob. The part is recorded as a blob of its own.
  */
 int jitdump_commit(struct jitdump_builder *b, const struct jitdump_code *code);
 void jitdump_discard(struct jitdump_builder *b);
+
+/*
+ * Records every function of a 64-bit ELF object that has been loaded, with its lines, inline
+ * frames and unwind rules. The object is as GDB's JIT interface wants it: each loaded section has
+ * its address in sh_addr, and relocations may be unapplied. It is copied. tier may be NULL.
+ * jitdump_remove() takes the functions away again.
+ *
+ * -ENOEXEC: it is damaged or for another machine, or its code has no address. Nothing is recorded.
+ * -E2BIG:   it is 1 GiB or more.
+ */
+int jitdump_add_object(const void *elf, size_t size, const char *tier);
+
+/*
+ * These bytes of one blob have changed, as in an inline cache. Its tables stay, and it is no
+ * compilation. bytes is a readable copy of the new ones, or NULL if addr itself is readable.
+ *
+ * -ENOENT: the range is not within one tracked blob.
+ */
+int jitdump_patch(const void *addr, size_t size, const void *bytes);
 
 /*
  * An interpreter whose frames say which function they run. Each holds a handle, any

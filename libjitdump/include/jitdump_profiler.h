@@ -75,6 +75,10 @@ struct jitdump_registers {
 	size_t struct_size; /* sizeof(struct jitdump_registers) */
 	uintptr_t pc, sp, fp, lr;
 	const struct jitdump_label *label; /* its innermost one, or NULL */
+	/* For unwind rules that need other registers: those by DWARF number, and a bit for each
+	 * that is set. */
+	uint64_t others[32];
+	uint32_t known_others;
 };
 
 /*

@@ -5,6 +5,8 @@
  * Usage: emitter library|write|stdio BLOBS THREADS [LIVE]
  *
  * With LIVE, each thread keeps that many blobs and removes the oldest to make room for the next.
+ * With $PAUSE_NS, a thread is busy for that long before each blob, as a compiler is, and only the
+ * time of the calls counts.
  * Prints the wall-clock nanoseconds per blob, the growth of peak memory in KiB, and the pid.
  */
 #include <err.h>
@@ -33,6 +35,7 @@ struct worker {
 	uint32_t pid, tid;
 	const struct function *functions;
 	size_t live, blobs;
+	uint64_t paused;
 };
 
 struct record_header {
@@ -69,7 +72,7 @@ static void (*emit)(const struct worker *worker, const struct function *function
 static pthread_mutex_t dump_lock = PTHREAD_MUTEX_INITIALIZER;
 static FILE *dump;
 static int dump_fd;
-static uint64_t next_index;
+static uint64_t next_index, pause_ns;
 
 static uint64_t now(void)
 {
@@ -222,6 +225,16 @@ static const struct function *compile_functions(size_t count)
 	return functions;
 }
 
+/* Returns how long it took. */
+static uint64_t compile(void)
+{
+	uint64_t start = now(), time;
+
+	while ((time = now()) - start < pause_ns)
+		;
+	return time - start;
+}
+
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
@@ -229,6 +242,8 @@ static void *work(void *argument)
 	worker->pid = getpid();
 	worker->tid = gettid();
 	for (size_t i = 0, slot = 0; i < worker->blobs; i++) {
+		if (pause_ns)
+			worker->paused += compile();
 		emit(worker, &worker->functions[slot]);
 		if (++slot == worker->live)
 			slot = 0;
@@ -279,6 +294,8 @@ int main(int argc, char **argv)
 		workers[i].live = live;
 		workers[i].blobs = blobs;
 	}
+	if (getenv("PAUSE_NS"))
+		pause_ns = parse_count(getenv("PAUSE_NS"), 0, 1000000000);
 	memory = peak_kib();
 	open_writer(argv[1]);
 
@@ -288,7 +305,8 @@ int main(int argc, char **argv)
 		check(-pthread_create(&workers[i].thread, NULL, work, &workers[i]), "thread");
 	for (size_t i = 0; i < threads; i++)
 		pthread_join(workers[i].thread, NULL);
-	printf("%.1f %ld %d\n", (double)(now() - start) / (double)(blobs * threads),
+	printf("%.1f %ld %d\n",
+	       (double)(now() - start - workers[0].paused) / (double)(blobs * threads),
 	       peak_kib() - memory, getpid());
 	return 0;
 }

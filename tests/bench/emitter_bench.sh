@@ -8,6 +8,8 @@
 few=${BLOBS:-100000}
 many=$((few * 10))
 live=$((few / 100))
+paced=$((few / 20))
+pause=150000
 
 # measure MODE BLOBS THREADS [LIVE]: MODE is W, S or the words of JITDUMP.
 measure() {
@@ -20,7 +22,7 @@ measure() {
 	mkdir run
 	result=$(cd run && JITDUMP=$words emitter "$writer" "${@:2}")
 	IFS=' ' read -r time memory pid <<<"$result"
-	sample "time-$*" "$time"
+	sample "time${PAUSE_NS:-}-$*" "$time"
 	sample "memory-$*" "$memory"
 	# Deleting at once keeps one run's writeback out of the next run's time.
 	rm -rf run
@@ -28,6 +30,9 @@ measure() {
 }
 
 for ((run = 0; run < RUNS; run++)); do
+	for mode in W S dump dump,fast map,dump; do
+		PAUSE_NS=$pause measure "$mode" "$paced" 1
+	done
 	for threads in 1 2 8; do
 		for mode in W S off dump dump,fast map,dump; do
 			measure "$mode" "$few" "$threads"
@@ -47,11 +52,18 @@ done
 echo "emitter: blobs of 200 bytes with 10 line rows; $RUNS runs, $(nproc) CPUs," \
 	"$(df --output=fstype . | tail -n 1)"
 
+table "ns per blob: $((pause / 1000)) us between blobs"
+row 'W: write(2) per blob' "time$pause-W-$paced-1"
+row 'S: fwrite per structure' "time$pause-S-$paced-1" W "time$pause-W-$paced-1"
+row dump "time$pause-dump-$paced-1" W "time$pause-W-$paced-1" 1.5
+row dump,fast "time$pause-dump,fast-$paced-1" S "time$pause-S-$paced-1"
+row map,dump "time$pause-map,dump-$paced-1" W "time$pause-W-$paced-1"
+
 for threads in 1 2 8; do
 	work=$few-$threads
 	targets=(0.05 1.4 1.0)
 	((threads == 1)) || targets=('' '' '')
-	table "ns per blob: $few blobs, $threads thread(s)"
+	table "ns per blob: a burst of $few, $threads thread(s)"
 	row 'W: write(2) per blob' "time-W-$work"
 	row 'S: fwrite per structure' "time-S-$work" W "time-W-$work"
 	row off "time-off-$work" W "time-W-$work" "${targets[0]}"

@@ -4,6 +4,8 @@
 #include "analysis/unwind/summariser.h"
 #include "analysis/unwind/unwinder.h"
 #include "commands/check/check.h"
+#include "readers/code/disassembly.h"
+#include "readers/code/inferred_rules.h"
 #include "readers/dumps/source.h"
 
 void exercise_tables(const struct jd_code *code)
@@ -23,6 +25,21 @@ void exercise_tables(const struct jd_code *code)
 		       jd_code_op_at(code, code->ops[i].offset) == &code->ops[i]);
 }
 
+static void exercise_code(const struct blob *blob)
+{
+	struct disassembly code;
+	uint64_t end = 0;
+
+	disassemble(&code, blob, blob->bytes, &(uint32_t){ blob->bytes.size / 2 }, 1);
+	FOR_EACH(piece, code.pieces) {
+		assert(piece->offset == end && piece->size && offset_before(&code, end) <= end);
+		end += piece->size;
+	}
+	assert(!end || end == blob->bytes.size);
+	disassembly_deinit(&code);
+	free(infer_rules(blob));
+}
+
 static void exercise_blob(const struct blob *blob, const struct jd_arch *arch)
 {
 	const struct jd_code *code = blob->code;
@@ -30,6 +47,7 @@ static void exercise_blob(const struct blob *blob, const struct jd_arch *arch)
 	assert(blob->symbol[0] && !strchr(blob->symbol, '\n'));
 	assert(!blob->bytes.size || blob->bytes.size == code->size);
 	exercise_tables(code);
+	exercise_code(blob);
 	if (code->has_unwind)
 		exercise_unwind_table(arch,
 				      jd_summarise_program(arch, &code->unwind, code->size, NULL),

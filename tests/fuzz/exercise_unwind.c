@@ -9,9 +9,14 @@
 static void walk(const struct jd_arch *arch, const struct jd_unwind_table *table, uint32_t row,
 		 struct jd_span stack)
 {
+	static const uint64_t others[16] = { [3] = STACK_START + 32 };
 	struct jd_memory memory = { STACK_START, stack.size, stack.data, NULL };
-	struct jd_registers registers = { table->start + table->rows[row].offset, STACK_START,
-					  STACK_START + 16, table->start + 4 };
+	struct jd_registers registers = { table->start + table->rows[row].offset,
+					  STACK_START,
+					  STACK_START + 16,
+					  table->start + 4,
+					  others,
+					  0xffff };
 	struct jd_unwinder unwinder;
 	const struct jd_rule_set *rules;
 

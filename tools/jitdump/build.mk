@@ -1,7 +1,7 @@
 # Everything but main() is an archive, so that the unit tests can link its parts.
 COMMAND_SOURCES := $(wildcard tools/jitdump/*/*.c tools/jitdump/*/*/*.c)
 COMMAND_ARCHIVES := $(BUILD)/lib/libcommand.a $(ANALYSIS) $(EMITTER)
-COMMAND_LIBS := -ldw -lelf -lzstd -lz -lcapstone -lcjson -liberty -lresolv -lm
+COMMAND_LIBS := -ldw -lelf -lzstd -lz -lZydis -lcapstone -lcjson -liberty -lresolv -lm
 
 $(BUILD)/lib/libcommand.a: $(call objects,$(COMMAND_SOURCES))
 

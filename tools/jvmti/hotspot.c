@@ -238,7 +238,10 @@ struct hotspot_blob hotspot_blob_at(const void *code, jmethodID id)
 						       hotspot_address_of(id))))
 		return found;
 	/* These fields have narrowed from version to version, and their low bytes are enough. */
-	found.frame_size = jd_max(AT(int16_t, blob + facts[BLOB_FRAME_SIZE]), 0) * sizeof(void *);
+
+	int16_t frame_words = AT(int16_t, blob + facts[BLOB_FRAME_SIZE]);
+
+	found.frame_size = frame_words > 0 ? frame_words * sizeof(void *) : 0;
 	if (id && AT(uint8_t, blob + facts[NMETHOD_LEVEL]) <= HIGHEST_LEVEL) {
 		found.level = AT(uint8_t, blob + facts[NMETHOD_LEVEL]);
 		found.is_osr = AT(int32_t, blob + facts[NMETHOD_ENTRY]) != NORMAL_ENTRY;

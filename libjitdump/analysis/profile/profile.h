@@ -81,6 +81,7 @@ struct jd_profile_compilation {
 	uint32_t frame, size;
 	uint32_t end, reason; /* strings: "deopt", "replaced", "removed" or "" */
 	struct jd_amount self;
+	uint64_t compile_ns; /* 0 if unknown */
 };
 
 struct jd_thread_key {
@@ -116,8 +117,9 @@ struct jd_profile {
 	uint64_t first_sample_time;            /* of the whole recording, from which users count */
 	uint32_t title, event;                 /* strings: "minijit hot.mj", "cpu-clock" */
 	bool weight_is_time;                   /* nanoseconds; else a count of events */
-	bool is_wall_time; /* it has the time that threads spent off the CPU too */
-	bool has_timeline; /* set it before the first sample */
+	bool is_wall_time;      /* it has the time that threads spent off the CPU too */
+	bool is_skid_corrected; /* a sample has the op of the instruction before its own */
+	bool has_timeline;      /* set it before the first sample */
 	bool failed;
 	uint64_t samples, weight, lost_samples;
 	uint64_t start_time, end_time; /* they take in every sample and marker */

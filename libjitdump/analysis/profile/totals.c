@@ -308,3 +308,13 @@ void jd_totals_deinit(struct jd_totals *totals)
 	free(totals->parts);
 	*totals = (struct jd_totals){ 0 };
 }
+
+uint64_t jd_bytes_of_tier(const struct jd_profile *profile, uint32_t tier)
+{
+	const struct jd_profile_compilation *all = (const void *)profile->compilations.data;
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < profile->compilations.size / sizeof(*all); i++)
+		bytes += jd_profile_frame(profile, all[i].frame)->tier == tier ? all[i].size : 0;
+	return bytes;
+}

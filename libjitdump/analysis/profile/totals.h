@@ -43,4 +43,7 @@ int jd_totals_init(struct jd_totals *totals, const struct jd_profile *profile,
 void jd_totals_sort_by_total(struct jd_totals *totals, const struct jd_profile *profile);
 void jd_totals_deinit(struct jd_totals *totals);
 
+/* Of all the profile's compilations in this tier, sampled or not. */
+uint64_t jd_bytes_of_tier(const struct jd_profile *profile, uint32_t tier);
+
 #endif

@@ -79,6 +79,7 @@ int jd_write_tier_table(const struct jd_profile *profile, bool sorts_by_total,
 	jd_table_add_column(&table, "Total", JD_COLUMN_NUMBER);
 	jd_table_add_column(&table, "Samples", JD_COLUMN_NUMBER);
 	jd_table_add_column(&table, profile->weight_is_time ? "Time" : "Events", JD_COLUMN_NUMBER);
+	jd_table_add_column(&table, "Bytes of code", JD_COLUMN_NUMBER);
 	jd_table_add_column(&table, "Tier", JD_COLUMN_NAME);
 	for (uint32_t i = 0; i < totals.count; i++) {
 		const struct jd_row *row = &totals.rows[i];
@@ -89,6 +90,9 @@ int jd_write_tier_table(const struct jd_profile *profile, bool sorts_by_total,
 		jd_table_add_share(&table, row->total.weight, profile->weight);
 		jd_table_add_number(&table, row->self.samples);
 		jd_put_weight(&table.cells, profile, row->self.weight);
+		jd_table_end_cell(&table, JD_PLAIN);
+		if (jd_bytes_of_tier(profile, row->key.tier))
+			jd_put_decimal(&table.cells, jd_bytes_of_tier(profile, row->key.tier));
 		jd_table_end_cell(&table, JD_PLAIN);
 		jd_table_add_text(&table, jd_profile_string(profile, row->key.tier), JD_PLAIN);
 	}

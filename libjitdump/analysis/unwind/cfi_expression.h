@@ -20,7 +20,10 @@ static inline enum jd_base jd_base_of_register(const struct jd_arch *arch, uint6
 		return JD_BASE_FP;
 	if (reg == arch->ra)
 		return arch->has_link_register ? JD_BASE_LR : JD_BASE_PC;
-	return arch->has_link_register && reg == JD_AARCH64_PC ? JD_BASE_PC : JD_BASE_COUNT;
+	if (arch->has_link_register && reg == JD_AARCH64_PC)
+		return JD_BASE_PC;
+	/* On both machines, the return address has the number after the general registers. */
+	return reg < arch->ra ? JD_BASE_OTHER + reg : JD_BASE_COUNT;
 }
 
 static inline struct jd_rule jd_plain_rule(enum jd_rule_kind kind, enum jd_base base,

@@ -123,7 +123,29 @@ static struct jd_rule read_expression(struct machine *m, enum jd_expression_use 
 				  jd_get_span(&m->codes, jd_get_uleb(&m->codes)), use);
 }
 
-/* NULL for a register that no rule set holds. */
+/* NULL for a register that is not among the preserved ones. */
+static inline int8_t *slot_of(const struct machine *m, struct jd_rule_set *rules, uint64_t reg)
+{
+	for (unsigned i = 0; i < m->arch->preserved_count; i++) {
+		if (m->arch->preserved[i] == reg)
+			return &rules->slots[i];
+	}
+	return NULL;
+}
+
+static inline int8_t slot_for(struct jd_rule rule, uint64_t reg)
+{
+	int32_t words = rule.offset / (int32_t)sizeof(uint64_t);
+
+	if (rule.kind == JD_RULE_VALUE && rule.base == JD_BASE_OTHER + reg && !rule.offset)
+		return 0;
+	if (rule.kind != JD_RULE_SAVED || rule.base != JD_BASE_CFA ||
+	    rule.offset % (int32_t)sizeof(uint64_t) || !words || words != (int8_t)words)
+		return JD_SLOT_LOST;
+	return (int8_t)words;
+}
+
+/* NULL for a register that has no whole rule. */
 static inline struct jd_rule *column(const struct machine *m, struct jd_rule_set *rules,
 				     uint64_t reg)
 {
@@ -136,10 +158,14 @@ static inline struct jd_rule *column(const struct machine *m, struct jd_rule_set
 
 static inline void set_rule(struct machine *m, uint64_t reg, struct jd_rule rule)
 {
-	struct jd_rule *slot = column(m, &m->state.rules, reg);
+	struct jd_rule *whole = column(m, &m->state.rules, reg);
+	int8_t *slot = whole ? NULL : slot_of(m, &m->state.rules, reg);
 
-	if (slot) {
-		*slot = rule;
+	if (whole) {
+		*whole = rule;
+		m->has_changed = true;
+	} else if (slot) {
+		*slot = slot_for(rule, reg);
 		m->has_changed = true;
 	} else if (reg == JD_AARCH64_RA_SIGN_STATE && m->arch->has_link_register) {
 		/* It may be signed, and stripping an address that is not does no harm. */
@@ -158,8 +184,14 @@ static inline void restore(struct machine *m, uint64_t reg)
 {
 	const struct jd_rule *rule = column(m, &m->initial, reg);
 
-	if (rule)
+	int8_t *slot = slot_of(m, &m->state.rules, reg);
+
+	if (rule) {
 		set_rule(m, reg, *rule);
+	} else if (slot) {
+		*slot = m->initial.slots[slot - m->state.rules.slots];
+		m->has_changed = true;
+	}
 }
 
 /* A return address that equals the pc would repeat the frame. */

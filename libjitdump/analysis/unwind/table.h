@@ -1,12 +1,14 @@
 /*
  * Call frame information, reduced to what a stack walk needs: sorted address ranges, each with a
- * small shared set of rules for the CFA, the return address, the stack pointer and the frame
- * pointer.
+ * small shared set of rules for the CFA, the return address, the stack pointer, the frame
+ * pointer and the other callee-saved registers.
  */
 #ifndef JD_UNWIND_TABLE_H
 #define JD_UNWIND_TABLE_H
 
-#include "base/base.h"
+#include "base/arch.h"
+
+#define JD_GENERAL_REGISTERS 32
 
 /* All that a walk knows of a frame. LR is aarch64's x30. */
 enum jd_base {
@@ -15,7 +17,8 @@ enum jd_base {
 	JD_BASE_FP,
 	JD_BASE_LR,
 	JD_BASE_PC,
-	JD_BASE_COUNT,
+	JD_BASE_OTHER, /* plus the DWARF number of any other general register */
+	JD_BASE_COUNT = JD_BASE_OTHER + JD_GENERAL_REGISTERS,
 };
 
 enum jd_rule_kind {
@@ -60,10 +63,15 @@ struct jd_term {
 #define JD_RULES_SIGNED_RA 0x2u    /* aarch64: it has an authentication code in its top bits */
 #define JD_RULES_LR_AFTER_FP 0x4u  /* aarch64: the word after the saved fp holds lr */
 
+#define JD_SLOT_LOST INT8_MIN
+
 /* Each gives the caller's value. Unless the CFI says otherwise, sp is CFA + 0. */
 struct jd_rule_set {
 	struct jd_rule cfa, ra, sp, fp;
-	uint32_t flags;
+	uint16_t flags;
+	/* Where each of the architecture's preserved registers is, in words from the CFA; 0 if
+	 * unchanged. */
+	int8_t slots[JD_MAX_PRESERVED];
 };
 
 #define JD_NO_RULES UINT32_MAX

@@ -39,7 +39,8 @@ static inline void append_row(struct jd_buffer *buffer, uint32_t offset, uint32_
 static uint32_t add_rule_set(struct jd_unwind_builder *builder, const struct jd_rule_set *rules)
 {
 	uint32_t mix = (uint32_t)rules->cfa.offset / 8 + rules->cfa.base * 32u +
-		       (uint32_t)rules->fp.offset * 3;
+		       (uint32_t)rules->fp.offset * 3 + (uint8_t)rules->slots[0] * 5u +
+		       (uint8_t)rules->slots[4] * 7u;
 	uint32_t *id = &builder->recent[mix % JD_RECENT_RULE_SETS];
 
 	if (*id < builder->rule_sets.count &&

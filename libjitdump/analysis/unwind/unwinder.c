@@ -12,6 +12,8 @@ static const struct jd_rule_set frame_pointer_rules = {
 	.sp = { JD_RULE_VALUE, JD_BASE_CFA, 0, 0 },
 	.fp = { JD_RULE_SAVED, JD_BASE_CFA, 0, -16 },
 	.flags = JD_RULES_SIGNED_RA,
+	.slots = { JD_SLOT_LOST, JD_SLOT_LOST, JD_SLOT_LOST, JD_SLOT_LOST, JD_SLOT_LOST,
+		   JD_SLOT_LOST, JD_SLOT_LOST, JD_SLOT_LOST, JD_SLOT_LOST, JD_SLOT_LOST },
 };
 
 void jd_unwinder_init(struct jd_unwinder *unwinder, const struct jd_arch *arch,
@@ -25,6 +27,10 @@ void jd_unwinder_init(struct jd_unwinder *unwinder, const struct jd_arch *arch,
 	unwinder->values[JD_BASE_LR] = registers->lr;
 	unwinder->known = BIT(JD_BASE_PC) | BIT(JD_BASE_SP) | BIT(JD_BASE_FP) |
 			  (arch->has_link_register ? BIT(JD_BASE_LR) : 0);
+	unwinder->others = registers->others;
+	unwinder->known_others = registers->known_others;
+	unwinder->lost_slots = 0;
+	memset(unwinder->saved_at, 0, sizeof(unwinder->saved_at));
 	unwinder->is_exact = true;
 	unwinder->frames = 0;
 }
@@ -52,9 +58,34 @@ bool jd_read_stack(struct jd_memory *memory, uint64_t address, uint64_t *word)
 	return load(memory, address, word) == JD_STEP_CALLER;
 }
 
+JD_COLD static enum jd_step read_other(const struct jd_unwinder *unwinder, unsigned number,
+				       uint64_t *value)
+{
+	bool is_intact = !unwinder->frames;
+
+	for (unsigned i = 0; i < unwinder->arch->preserved_count; i++) {
+		if (unwinder->arch->preserved[i] != number || (unwinder->lost_slots & BIT(i)))
+			continue;
+		if (unwinder->saved_at[i])
+			return load(unwinder->memory, unwinder->saved_at[i], value);
+		is_intact = true;
+	}
+	if (!is_intact || !(unwinder->known_others & BIT(number)))
+		return JD_STEP_UNKNOWN_RULE;
+	*value = unwinder->others[number];
+	return JD_STEP_CALLER;
+}
+
 static inline enum jd_step add_base(const struct jd_unwinder *unwinder, uint8_t base,
 				    int32_t offset, uint64_t *value)
 {
+	if (base >= JD_BASE_OTHER) {
+		uint64_t other = 0;
+		enum jd_step step = read_other(unwinder, base - JD_BASE_OTHER, &other);
+
+		*value = other + offset;
+		return step;
+	}
 	if (!(unwinder->known & BIT(base)))
 		return JD_STEP_UNKNOWN_RULE;
 	*value = unwinder->values[base] + offset;
@@ -145,6 +176,22 @@ static inline bool recover_frame_pointer(const struct jd_unwinder *unwinder, str
 	return is_popped && (unwinder->known & BIT(JD_BASE_FP));
 }
 
+/* As with the frame pointer, a slot below the stack pointer has been popped. */
+static inline void follow_preserved(struct jd_unwinder *unwinder, const int8_t *slots, uint64_t cfa)
+{
+	for (unsigned i = 0; i < unwinder->arch->preserved_count; i++) {
+		uint64_t address = cfa + slots[i] * (int64_t)sizeof(uint64_t);
+
+		if (slots[i] == JD_SLOT_LOST) {
+			unwinder->lost_slots |= BIT(i);
+		} else if (slots[i] &&
+			   (!unwinder->is_exact || address >= unwinder->values[JD_BASE_SP])) {
+			unwinder->lost_slots &= ~BIT(i);
+			unwinder->saved_at[i] = address;
+		}
+	}
+}
+
 static enum jd_step check_frame_pointer(const struct jd_unwinder *unwinder)
 {
 	uint64_t fp = unwinder->values[JD_BASE_FP];
@@ -202,6 +249,7 @@ enum jd_step jd_unwinder_step(struct jd_unwinder *unwinder, const struct jd_rule
 
 	bool knows_fp = recover_frame_pointer(unwinder, rules->fp, terms, &fp);
 
+	follow_preserved(unwinder, rules->slots, cfa);
 	unwinder->values[JD_BASE_PC] = pc;
 	unwinder->values[JD_BASE_SP] = sp;
 	unwinder->values[JD_BASE_FP] = fp;

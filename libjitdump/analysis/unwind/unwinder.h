@@ -21,6 +21,8 @@ struct jd_memory {
 
 struct jd_registers {
 	uint64_t pc, sp, fp, lr;
+	const uint64_t *others; /* by DWARF number; they must last as long as the walk */
+	uint32_t known_others;  /* a bit for each */
 };
 
 enum jd_step {
@@ -38,7 +40,11 @@ enum jd_step {
 struct jd_unwinder {
 	const struct jd_arch *arch;
 	struct jd_memory *memory;
-	uint64_t values[JD_BASE_COUNT];
+	uint64_t values[JD_BASE_OTHER];
+	/* Few rules need another register, so the walk follows only where each preserved one is. */
+	const uint64_t *others;
+	uint64_t saved_at[JD_MAX_PRESERVED]; /* 0 while it has its first value */
+	uint32_t known_others, lost_slots;
 	unsigned known;  /* a bit for each of the values */
 	bool is_exact;   /* pc is an interrupted instruction, not a return address */
 	uint32_t frames; /* stepped over so far */

@@ -27,6 +27,7 @@ const struct jd_rule_set jd_aarch64_signal_rules = {
 	.sp = SAVED(31),
 	.fp = SAVED(29),
 	.flags = JD_RULES_SIGNAL_FRAME | JD_RULES_LR_AFTER_FP,
+	.slots = { 58, 59, 60, 61, 62, 63, 64, 65, 66, 67 },
 };
 
 static uint32_t instruction_at(struct jd_span code, size_t offset)

@@ -4,10 +4,17 @@
 #ifdef __x86_64__
 #include <ucontext.h>
 
-struct jd_registers jd_registers_of(const void *ucontext)
+struct jd_registers jd_registers_of(const void *ucontext, uint64_t others[JD_GENERAL_REGISTERS])
 {
+	static const uint8_t by_number[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+					     REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+					     REG_R12, REG_R13, REG_R14, REG_R15 };
 	const greg_t *saved = ((const ucontext_t *)ucontext)->uc_mcontext.gregs;
 
-	return (struct jd_registers){ saved[REG_RIP], saved[REG_RSP], saved[REG_RBP], 0 };
+	for (size_t i = 0; i < JD_COUNT(by_number); i++)
+		others[i] = saved[by_number[i]];
+	return (struct jd_registers){ saved[REG_RIP], saved[REG_RSP],
+				      saved[REG_RBP], 0,
+				      others,         (1u << JD_COUNT(by_number)) - 1 };
 }
 #endif

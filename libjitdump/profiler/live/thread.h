@@ -34,6 +34,6 @@ const struct jitdump_label *jd_checked_label(const struct jitdump_label *label);
 enum { JD_LABEL_OUTER, JD_LABEL_STACK, JD_LABEL_CHECK };
 
 /* One file per architecture. */
-struct jd_registers jd_registers_of(const void *ucontext);
+struct jd_registers jd_registers_of(const void *ucontext, uint64_t others[JD_GENERAL_REGISTERS]);
 
 #endif

@@ -156,11 +156,14 @@ int jitdump_registers_from_ucontext(struct jitdump_registers *registers, const v
 	if (!jd_is_versioned(registers) || !ucontext)
 		return -EINVAL;
 
-	struct jd_registers saved = jd_registers_of(ucontext);
-	struct jitdump_registers ours = {
-		registers->struct_size, saved.pc, saved.sp, saved.fp, saved.lr, jd_this_thread.label
-	};
+	struct jitdump_registers ours = { registers->struct_size, .label = jd_this_thread.label };
+	struct jd_registers saved = jd_registers_of(ucontext, ours.others);
 
+	ours.pc = saved.pc;
+	ours.sp = saved.sp;
+	ours.fp = saved.fp;
+	ours.lr = saved.lr;
+	ours.known_others = saved.known_others;
 	jd_store_versioned(registers, 0, ours.struct_size, &ours, sizeof(ours));
 	return 0;
 }
@@ -222,7 +225,9 @@ __attribute__((noinline)) int jitdump_walk(const struct jitdump_registers *regis
 	struct jd_live_frame frame;
 	struct jd_walk walk;
 
-	jd_walk_begin(&walk, &(struct jd_registers){ from.pc, from.sp, from.fp, from.lr },
+	jd_walk_begin(&walk,
+		      &(struct jd_registers){ from.pc, from.sp, from.fp, from.lr, from.others,
+					      from.known_others },
 		      registers != NULL, from.label);
 	for (; stored < jd_min(count, INT32_MAX) && next_frame(&walk, &frame); stored++) {
 		struct jitdump_stack_frame *out =

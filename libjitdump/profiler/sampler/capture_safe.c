@@ -42,7 +42,8 @@ static uint8_t *put_label(uint8_t *next, const struct jitdump_label *label,
 static uint8_t *put_stack(struct jd_slot *slot, const void *ucontext)
 {
 	uint8_t *next = slot->bytes + sizeof(slot->entry);
-	struct jd_registers registers = jd_registers_of(ucontext);
+	uint64_t others[JD_GENERAL_REGISTERS];
+	struct jd_registers registers = jd_registers_of(ucontext, others);
 	const struct jitdump_label *last_label = NULL;
 	struct jd_live_frame frame = { 0 };
 	struct jd_walk walk;

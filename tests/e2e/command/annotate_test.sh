@@ -50,26 +50,26 @@ patch_code() {
 
 test_lines_ops_and_instructions_nest() {
 	record_hot
-	assert_status 0 jitdump annotate leaf
+	assert_status 0 jitdump annotate --full leaf
 	assert_no_match . err
 	assert_match '^== Baseline: leaf_hot ' out
 	assert_match '^== inlined in Optimized: mid ' out
 	assert_match 'hot.mj:7  s = .*# hot line  \[leaf_hot inlined in mid at hot.mj:14\]$' out
 	assert_at_least "$(share 'hot.mj:7  s = ' out)" 100 "the hot line in two compilations"
 	assert_match '^ {5,7}[0-9.]+%  .*  \[bytecode [0-9]+\]$' out
-	assert_match '[+]0x[0-9a-f]+ +j[a-z]+ +[+]0x[0-9a-f]+$' out
+	assert_match '[+]0x[0-9a-f]+ +j[a-z]+ +↑ L[0-9]+$' out
 	assert_no_match $'\e|return leaf_hot' out
 	assert_shares_add_up
 
 	mv out direct
 	assert_status 0 jitdump inject
 	rm -r jitdump-*
-	assert_status 0 jitdump annotate -i perf.jit.data leaf
+	assert_status 0 jitdump annotate -i perf.jit.data --full leaf
 	diff direct out
 
 	assert_status 0 jitdump annotate -i perf.jit.data 'Baseline: leaf_hot'
 	assert_equal "$(grep -c '^== ' out)" 1 "compilations of one tier"
-	assert_status 0 jitdump annotate -i perf.jit.data mid
+	assert_status 0 jitdump annotate -i perf.jit.data --full mid
 	assert_match 'hot.mj:14  return leaf_hot' out
 	assert_shares_add_up
 }
@@ -143,14 +143,15 @@ test_copies_merge_and_names_stay_text() {
 	assert_status 0 jitdump annotate 'd<e>'
 	assert_equal "$(grep -c '^== ' out)" 1 compilations
 	assert_match '; 2 identical compilations' out
-	assert_match '[+]0x3 +jne +[+]0x0$' out
+	assert_match '[+]0x3 +jnz +↑ L1$' out
 	assert_no_match '[[:cntrl:]]' out
 	iconv -f UTF-8 -t UTF-8 out >/dev/null
 
-	# One instruction now spans the loop, so that samples fall inside it.
-	patch_code '\xb8\x01\x00\x00\x00'
+	# One instruction would now span the loop, but decoding starts afresh where samples fell.
+	patch_code '\xb8\x01\x00\x48\x90'
 	assert_status 0 jitdump annotate 'd<e>'
-	assert_match '[+]0x0 +mov +eax, 1$' out
+	assert_no_match 'mov' out
+	assert_match '[+]0x3 +nop$' out
 	assert_shares_add_up
 
 	patch_code '\x00\x04\x00\x91'
@@ -159,7 +160,7 @@ test_copies_merge_and_names_stay_text() {
 	done
 	assert_status 0 jitdump annotate 'd<e>'
 	assert_match '[+]0x0 +add +x0, x0, #1$' out
-	assert_match '[+]0x4 +[.]byte +0x00 0xc3$' out
+	assert_match '[+]0x4 +[.]byte +0x90 0xc3$' out
 	assert_shares_add_up
 }
 

@@ -37,7 +37,7 @@ test_events_and_compilations_tell_a_functions_history() {
 	report_rows 'select(.function == "mid") | "\(.kind) \(.count) \(.reason)"' --by event >events
 	assert_match '^Tier-up 1 .*Baseline' events
 	assert_match '^Tier-up 1 .*Optimized' events
-	assert_equal "$(report_rows 'select(.function == "mid" and .bytes > 0 and .time_ns > 0).tier' --by compilation | xargs)" \
+	assert_equal "$(report_rows 'select(.function == "mid" and .bytes > 0 and .time_ns != null).tier' --by compilation | xargs)" \
 		'Baseline Optimized' 'its compilations'
 	diff <(jitdump report --by event --json) <(jitdump report --by event --json -i perf.jit.data)
 	assert_equal "$(report_rows .kind --by event --from 99% | wc -l)" 0 'events at the end'

@@ -107,7 +107,9 @@ test_a_range_of_time() {
 test_annotate_takes_a_range_of_time() {
 	JITDUMP=dump,dir=. record_odd_jit turns
 	assert_status 0 jitdump annotate --to 50% function1
-	assert_status 1 jitdump annotate --to 50% function19
+	assert_match '^function1.*: [1-9][0-9]* samples' out
+	assert_status 0 jitdump annotate --to 50% function19
+	assert_match '^function19.*: 0 samples' out
 }
 
 test_threads_and_processes() {

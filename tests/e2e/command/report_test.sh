@@ -60,8 +60,8 @@ test_by_tier_line_and_op() {
 	local view
 	record_jit -F 999 -g -- minijit "$examples/hot.mj"
 	assert_status 0 jitdump report --by tier
-	assert_share 30 ' m?s +Optimized$' out
-	assert_share 2 ' m?s +Baseline$' out
+	assert_share 30 ' m?s +[0-9]+ +Optimized$' out
+	assert_share 2 ' m?s +[0-9]+ +Baseline$' out
 	assert_status 0 jitdump report --by line
 	assert_share 60 " hot.mj:$(marked_line "$examples/hot.mj") +leaf_hot " out
 	assert_status 0 jitdump report --by op

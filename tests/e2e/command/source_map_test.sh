@@ -77,6 +77,7 @@ test_a_bad_map_gives_the_generated_place_and_one_warning() {
 	profile_app
 	mv dist/app.js.map good
 	assert_generated "app.js.map can't be read: No such file"
+	assert_match '%  app.js:1:[0-9]+  [.]{3}.{30}▸.{50}[.]{3}' <(jitdump annotate "$(hottest_line 2>/dev/null | cut -d ' ' -f 1)" 2>/dev/null)
 	head -c 200 good | replace_map
 	assert_generated 'is not JSON'
 	jq '.mappings |= "!" + .' good | replace_map

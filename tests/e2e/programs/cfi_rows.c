@@ -45,27 +45,36 @@ static const char *base_name(enum jd_base base)
 	return names[arch->has_link_register][base];
 }
 
+/* readelf names the CFA's register, and numbers any other. */
+static unsigned register_number(const char *name, size_t length)
+{
+	static const char x86_64[][4] = { "rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp" };
+
+	for (unsigned i = 0; i < JD_COUNT(x86_64); i++) {
+		if (!strncmp(name, x86_64[i], length))
+			return i;
+	}
+	return !strncmp(name, "sp", length) ? arch->sp : strtoul(name + 1, NULL, 10);
+}
+
 static struct jd_rule in_register(const char *name, size_t length, int32_t offset)
 {
-	const uint8_t numbers[] = { [JD_BASE_SP] = arch->sp,
-				    [JD_BASE_FP] = arch->fp,
-				    [JD_BASE_LR] = arch->has_link_register ? arch->ra : UINT8_MAX };
+	unsigned number = register_number(name, length);
+	unsigned base = number == arch->sp   ? JD_BASE_SP
+			: number == arch->fp ? JD_BASE_FP
+			: number == arch->ra ? JD_BASE_LR
+					     : JD_BASE_OTHER + number;
 
-	for (enum jd_base base = JD_BASE_SP; base <= JD_BASE_LR; base++) {
-		char numbered[CELL_SIZE];
-
-		snprintf(numbered, sizeof(numbered), "r%u", numbers[base]);
-		if ((strlen(base_name(base)) == length &&
-		     !strncmp(name, base_name(base), length)) ||
-		    strcmp(name, numbered) == 0)
-			return (struct jd_rule){ JD_RULE_VALUE, base, 0, offset };
-	}
-	return (struct jd_rule){ .kind = JD_RULE_UNKNOWN };
+	return base < JD_BASE_COUNT ? (struct jd_rule){ JD_RULE_VALUE, base, 0, offset }
+				    : (struct jd_rule){ .kind = JD_RULE_UNKNOWN };
 }
 
 static struct jd_rule unchanged(enum column column)
 {
-	if (column == RA && (!arch->has_link_register || cie->return_column != arch->ra))
+	if (column == RA && cie->return_column != arch->ra)
+		return (struct jd_rule){ JD_RULE_VALUE,
+					 .base = JD_BASE_OTHER + cie->return_column };
+	if (column == RA && !arch->has_link_register)
 		return (struct jd_rule){ .kind = JD_RULE_UNKNOWN };
 	return (struct jd_rule){ .kind = JD_RULE_VALUE,
 				 .base = column == RA   ? JD_BASE_LR

@@ -20,7 +20,9 @@ test_seeds_reach_inlined_frames() {
 	done
 }
 
-test_seeds_of_scripts_are_understood() {
+test_seeds_of_scripts_and_objects_are_understood() {
+	assert_status 0 "$BUILD/asan/replay/object" "$corpus/object/inlined"
+	assert_match '^mid has 1 inlined calls$' out
 	assert_status 0 "$BUILD/asan/replay/v8_log" "$corpus/v8_log/deopt.log"
 	assert_match '^inlined area$' out
 	assert_status 0 "$BUILD/asan/replay/source_map" "$corpus/source_map/index"

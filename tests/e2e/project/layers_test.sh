@@ -17,13 +17,14 @@ tools/jitdump/support           base analysis/render
 tools/jitdump/runtimes          base format support analysis/symbols/frame.h
 tools/jitdump/readers/perfdata  base format analysis support
 tools/jitdump/readers/scripts   base analysis support runtimes
-tools/jitdump/readers/dumps     base format analysis support runtimes readers/scripts
+tools/jitdump/readers/dumps     base format analysis support runtimes readers/scripts readers/native/jit_object.h
+tools/jitdump/readers/code      base analysis/unwind support readers/dumps/source.h
 tools/jitdump/readers/native    base format analysis support readers/perfdata
 tools/jitdump/replay            base format analysis support runtimes readers
-tools/jitdump/commands/record   @command emitter/settings.h commands/inject commands/report
+tools/jitdump/commands/record   @command emitter/settings.h emitter/records.h commands/inject commands/report
 tools/jitdump/commands/inject   @command
 tools/jitdump/commands/report   @command
-tools/jitdump/commands/diff     @command
+tools/jitdump/commands/diff     @command commands/annotate
 tools/jitdump/commands/annotate @command
 tools/jitdump/commands/export   @command
 tools/jitdump/commands/check    @command

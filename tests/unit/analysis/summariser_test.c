@@ -170,7 +170,7 @@ START_TEST(problems_are_counted_and_logged)
 {
 	struct jd_buffer notes = { 0 };
 
-	eh_fde(0x1000, 0x10, "42 0d 0a 42 0d 07 42 17");
+	eh_fde(0x1000, 0x10, "42 0d 30 42 0d 07 42 17");
 
 	struct jd_unwind_table *table = summarise(&(struct jd_cfi_log){ keep_note, &notes });
 

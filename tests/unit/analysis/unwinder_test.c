@@ -19,7 +19,7 @@ static const struct jd_rule_set pushed = {
 
 static void start(const struct jd_arch *arch, uint64_t pc, uint64_t sp, uint64_t fp, uint64_t lr)
 {
-	jd_unwinder_init(&unwinder, arch, &memory, &(struct jd_registers){ pc, sp, fp, lr });
+	jd_unwinder_init(&unwinder, arch, &memory, &(struct jd_registers){ pc, sp, fp, .lr = lr });
 }
 
 static void assert_caller(enum jd_step step, uint64_t pc, uint64_t sp, uint64_t fp)
@@ -135,7 +135,7 @@ START_TEST(any_rules_on_any_stack_come_to_an_end)
 	for (int round = 0; round < 20000; round++) {
 		struct jd_rule_set rules = { random_rule(&seed), random_rule(&seed),
 					     random_rule(&seed), random_rule(&seed),
-					     rand_r(&seed) % 4 };
+					     .flags = rand_r(&seed) % 4 };
 
 		for (size_t i = 0; i < WORDS; i++)
 			words[i] = STACK + rand_r(&seed) % WORDS * 8;

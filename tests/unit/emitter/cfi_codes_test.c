@@ -11,7 +11,7 @@ struct example {
 
 static const struct example x86_64[] = {
 	{ "", "0: sp+8" END },
-	{ "00 2e 10 41 83 02 41 c3", "0: sp+8" END },
+	{ "00 2e 10 41 83 02 41 c3", "0: sp+8; 1: sp+8 r3=[cfa-16]; 2: sp+8" END },
 	{ "41 0e 10 86 02 43 0d 06 44 0c 07 08 c6",
 	  "0: sp+8; 1: sp+16 fp=[cfa-16]; 4: fp+16 fp=[cfa-16]; 8: sp+8" END },
 	{ "02 80 0e 10 03 00 01 0e 18 04 00 00 01 00 0e 20",
@@ -23,9 +23,10 @@ static const struct example x86_64[] = {
 	{ "14 07 01 15 06 7e", "0: sp+8 sp=cfa-8 fp=cfa+16" END },
 	{ "07 10 41 06 10", "0: sp+8 ra=undefined; 1: sp+8" END },
 	{ "86 02 41 08 06 08 07", "0: sp+8 fp=[cfa-16]; 1: sp+8 sp=sp+0" END },
-	{ "09 07 06 09 10 05", "0: sp+8 ra=? sp=fp+0" END },
+	{ "09 07 06 09 10 05", "0: sp+8 ra=r5+0 sp=fp+0" END },
 	{ "08 10", "0: sp+8 ra=?" END },
-	{ "0c 0a 20 41 0d 07", "0: ?; 1: sp+32" END },
+	{ "0c 0a 20 41 0d 07", "0: r10+32; 1: sp+32" END },
+	{ "0c 30 20 41 0d 07", "0: ?; 1: sp+32" END },
 	{ "0e 80 80 80 80 08 86 ff ff ff ff ff ff ff ff 7f", "0: ? fp=?" END },
 	{ "0a 0e 10 86 02 0a 0e 18 41 0b 41 0b",
 	  "0: sp+24 fp=[cfa-16]; 1: sp+16 fp=[cfa-16]; 2: sp+8" END },
@@ -34,7 +35,7 @@ static const struct example x86_64[] = {
 	{ "0f 04 77 a0 01 06 10 10 03 77 a8 01", "0: [sp+160] ra=[sp+168]" END },
 	{ "10 06 02 76 00 0f 03 76 78 06", "0: [fp-8] fp=[fp+0]" END },
 	{ "0f 05 77 28 06 23 08 41 0e 10 41 0d 07", "0: (+ load sp+40 8); 2: sp+16" END },
-	{ "0f 0a 77 08 79 00 38 1e 22 06 23 08", "0: ?" END },
+	{ "0f 0a 77 08 79 00 38 1e 22 06 23 08", "0: (+ load + sp+8 * r9+0 8 8)" END },
 	/* The emitter's. */
 	{ "16 06 03 11 70 22 10 10 02 76 08 16 07 02 76 10",
 	  "0: sp+8 ra=[fp+8] sp=fp+16 fp=cfa-16" END },
@@ -72,7 +73,7 @@ static const struct example aarch64[] = {
 	{ "41 2d 41 0a 2d 41 0b 41 2c",
 	  "0: sp+0; 4: sp+0 signed; 8: sp+0; c: sp+0 signed; 10: sp+0" END },
 	{ "16 22 01 31", "0: sp+0 signed" END },
-	{ "0c 1d 10 09 1e 0f 09 1d 1e", "0: fp+16 ra=? fp=lr+0" END },
+	{ "0c 1d 10 09 1e 0f 09 1d 1e", "0: fp+16 ra=r15+0 fp=lr+0" END },
 	{ "0f 03 92 20 04", "0: pc+4" END },
 	/* A frame whose size depends on that of SVE vectors. */
 	{ "0f 08 8f 00 92 2e 00 38 1e 22", "0: ?" END },

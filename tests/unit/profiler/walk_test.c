@@ -301,7 +301,7 @@ START_TEST(garbage_never_faults)
 	for (int i = 0; i < 50000; i++) {
 		struct jitdump_registers registers = { sizeof(registers), garbage(stack),
 						       garbage(stack),    garbage(stack),
-						       garbage(stack),    NULL };
+						       garbage(stack),    .label = NULL };
 
 		errno = EDOM;
 		count = jitdump_walk(&registers, frames, MAX_FRAMES);

@@ -5,7 +5,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const bases[] = { "cfa", "sp", "fp", "lr", "pc" };
+static const char *base_name(unsigned base)
+{
+	static const char *const names[] = { "cfa", "sp", "fp", "lr", "pc" };
+	static char numbered[16];
+
+	require(base < JD_BASE_COUNT);
+	snprintf(numbered, sizeof(numbered), "r%u", base - JD_BASE_OTHER);
+	return base < JD_BASE_OTHER ? names[base] : numbered;
+}
 
 void put_hex_bytes(struct jd_buffer *out, const char *hex)
 {
@@ -30,7 +38,7 @@ static void print_expression(FILE *out, const struct jd_unwind_table *table, uin
 		if (term.kind == JD_TERM_CONSTANT) {
 			fprintf(out, "%d", term.value);
 		} else if (term.kind == JD_TERM_BASE) {
-			fprintf(out, "%s%+d", bases[term.base], term.value);
+			fprintf(out, "%s%+d", base_name(term.base), term.value);
 		} else {
 			fputs(operators[term.kind - JD_TERM_LOAD], out);
 			wanted += term.kind == JD_TERM_LOAD ? 1 : 2;
@@ -48,9 +56,9 @@ static void print_rule(FILE *out, const struct jd_unwind_table *table, const cha
 	if (rule.kind == JD_RULE_EXPRESSION)
 		print_expression(out, table, rule.offset);
 	else if (rule.kind == JD_RULE_VALUE)
-		fprintf(out, "%s%+d", bases[rule.base], rule.offset);
+		fprintf(out, "%s%+d", base_name(rule.base), rule.offset);
 	else if (rule.kind == JD_RULE_SAVED)
-		fprintf(out, "[%s%+d]", bases[rule.base], rule.offset);
+		fprintf(out, "[%s%+d]", base_name(rule.base), rule.offset);
 	else
 		fputs(rule.kind == JD_RULE_UNKNOWN ? "?" : "undefined", out);
 }
@@ -66,6 +74,10 @@ static void print_rules(FILE *out, const struct jd_arch *arch, const struct jd_u
 	print_rule(out, table, " sp=", rules->sp, (struct jd_rule){ .kind = JD_RULE_VALUE });
 	print_rule(out, table, " fp=", rules->fp,
 		   (struct jd_rule){ .kind = JD_RULE_VALUE, .base = JD_BASE_FP });
+	for (unsigned i = 0; i < arch->preserved_count; i++) {
+		if (rules->slots[i])
+			fprintf(out, " r%u=[cfa%+d]", arch->preserved[i], 8 * rules->slots[i]);
+	}
 	fputs(rules->flags & JD_RULES_SIGNAL_FRAME ? " signal" : "", out);
 	fputs(rules->flags & JD_RULES_SIGNED_RA ? " signed" : "", out);
 }

@@ -270,6 +270,18 @@ static void seek_unannounced_dumps(struct process *process, struct sources *sour
 	code_space_shrink(process);
 }
 
+static void seek_objects(struct process *process, struct sources *sources)
+{
+	const struct dump *dump = find_object_dump(sources, process);
+
+	process->code.sought_objects = true;
+	if (!dump)
+		return;
+	add_view(process, dump, process);
+	process->code.found_dump_late = true;
+	code_space_shrink(process);
+}
+
 /* A JIT may also use an array in its executable's data. */
 static bool holds_native_code(const struct mapping *mapping, uint64_t address)
 {
@@ -290,6 +302,8 @@ void code_space_locate(struct process *process, struct sources *sources, uint64_
 	*location = (struct location){ .mapping = mapping };
 	if (mapping && !is_text && !space->views.count && !space->lacks_dump && !space->sought_dump)
 		seek_unannounced_dumps(process, sources);
+	if (mapping && !is_text && !space->sought_objects)
+		seek_objects(process, sources);
 	if (time >= space->next_time)
 		advance(process, sources, time);
 	if (space->timing != TIMING_EXACT && !space->knows_history)

@@ -5,6 +5,7 @@
 #include "readers/native/kernel.h"
 #include "readers/perfdata/features.h"
 #include "readers/perfdata/injected.h"
+#include "replay/skid.h"
 #include "replay/stack.h"
 #include "replay/waits.h"
 #include "runtimes/roles.h"
@@ -32,6 +33,8 @@ struct collector {
 	const struct runtime *module_runtime;
 	struct jd_buffer name;
 	struct jd_set hits; /* of struct load_hits */
+	struct skid skid;
+	bool corrects_skid;
 	bool has_wait_stacks;
 	bool is_unlisted; /* the frame in hand is in JIT code that its process's dump or map leaves
 			     out */
@@ -145,6 +148,18 @@ static uint32_t push_kernel_chain(struct collector *collector, uint32_t prefix,
 	return prefix;
 }
 
+static uint64_t address_to_charge(struct collector *collector, const struct sample *sample,
+				  const struct location *location)
+{
+	if (!collector->corrects_skid || !location->blob || !location->blob->code->op_count)
+		return sample->address;
+
+	uint64_t start = location->placement->address;
+
+	return start +
+	       correct_skid(&collector->skid, sample, location->blob, sample->address - start);
+}
+
 /* A callchain starts where the interrupt came, which a precise event's own address is before. */
 static uint32_t stack_of(struct collector *collector, const struct sample *sample,
 			 struct process *process, const struct location *location)
@@ -168,9 +183,11 @@ static uint32_t stack_of(struct collector *collector, const struct sample *sampl
 	if (!is_kernel && is_interpreted)
 		return prefix;
 	if (!is_kernel)
-		return push_user_frame(collector, prefix,
-				       &(struct frame){ sample->address, .location = *location },
-				       collector->details & WITH_OPS);
+		return push_user_frame(
+			collector, prefix,
+			&(struct frame){ address_to_charge(collector, sample, location),
+					 .location = *location },
+			collector->details & WITH_OPS);
 
 	uint32_t whole = push_kernel_chain(collector, prefix, stack->before_user);
 
@@ -304,6 +321,7 @@ static bool complete(const struct query *query, struct collector *collector)
 					   collector->details & WITH_COMPILATIONS,
 					   &collector->hits };
 
+	profile->is_skid_corrected = collector->skid.was_corrected;
 	profile->first_sample_time = collector->machine.prescan.first_sample_time;
 	add_compilations(&collector->machine, &request, profile);
 	name_threads(&collector->machine, profile);
@@ -326,6 +344,7 @@ bool collect_profile(const struct query *query, unsigned details, struct jd_prof
 
 	struct collector collector = { .profile = profile,
 				       .details = details,
+				       .corrects_skid = (details & WITH_OPS) && !query->as_sampled,
 				       .hits = { offsetof(struct load_hits, amount),
 						 .item_size = sizeof(struct load_hits) },
 				       .resolver = { add_frame, &collector, details & WITH_LINES,
@@ -342,6 +361,7 @@ bool collect_profile(const struct query *query, unsigned details, struct jd_prof
 
 	jd_buffer_deinit(&collector.name);
 	jd_set_deinit(&collector.hits);
+	skid_deinit(&collector.skid);
 	free(collector.stack.frames.items);
 	jd_resolver_deinit(&collector.resolver);
 	kernel_deinit(&collector.kernel);

@@ -85,7 +85,9 @@ static void count_compilations(const struct process *process, const struct sourc
 
 		bool is_new = event->kind == CODE_LOAD && !is_replay(process, seen, code, event);
 
-		function->compilations += is_new && is_in_range(times, event->time);
+		function->compilations +=
+			is_new && source_origin(source, event->load).main_part == event->load &&
+			is_in_range(times, event->time);
 		if (is_compilation)
 			is_compilation[event->load] |= is_new;
 		set_get(seen, &code);
@@ -98,12 +100,14 @@ static void mark(struct jd_profile *profile, uint32_t thread, const struct sourc
 		 const struct code_event *event, const struct jd_range_map *live)
 {
 	uint64_t end = event->address + event->size;
+	uint64_t took =
+		event->kind == CODE_LOAD ? source_origin(source, event->load).compile_ns : 0;
 
 	if (places_code(event))
-		jd_profile_add_marker(profile, thread, event->time, event->time,
-				      event->kind == CODE_LOAD ? JD_COMPILATION_MARKER
-							       : "Code move",
-				      source_symbol(source, event->load));
+		jd_profile_add_marker(
+			profile, thread, event->time - jd_min(took, event->time - 1), event->time,
+			event->kind == CODE_LOAD ? JD_COMPILATION_MARKER : "Code move",
+			source_symbol(source, event->load));
 	if (event->kind != CODE_REMOVAL)
 		return;
 	for (const struct jd_range *range = jd_range_map_next(live, event->address);

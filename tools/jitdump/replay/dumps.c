@@ -4,6 +4,7 @@
 #include "support/messages.h"
 
 #include <glob.h>
+#include <unistd.h>
 
 void find_writers(struct dump *dump)
 {
@@ -188,4 +189,48 @@ const struct dump *find_unannounced_dump(struct sources *sources, const struct p
 	dump->is_opened = true;
 	free(key);
 	return dump;
+}
+
+/* LLVM may tell both perf and GDB of its code, and that is one compilation. */
+static void drop_known_code(struct source *source, const struct process *process)
+{
+	struct jd_set known = JD_SET(uint64_t[2], uint64_t[2]);
+	size_t kept = 0;
+
+	FOR_EACH(view, process->code.views) {
+		FOR_EACH(event, view->dump->source->events)
+			set_get(&known, (uint64_t[]){ event->address, event->size });
+	}
+	FOR_EACH(event, source->events) {
+		if (jd_set_find(&known, (uint64_t[]){ event->address, event->size }) == JD_NONE)
+			source->events.items[kept++] = *event;
+	}
+	source->events.count = kept;
+	jd_set_deinit(&known);
+}
+
+const struct dump *find_object_dump(struct sources *sources, const struct process *process)
+{
+	if (!run_folder_of(sources->recording)[0] && !sources->is_from_catalog)
+		return NULL;
+
+	char *key = xasprintf("objects of process %u", process->pid);
+	struct dump *dump = dump_entry(sources, key);
+
+	FOR_EACH(root, sources->roots) {
+		char *path = xasprintf("%s/" OBJECT_DUMP_NAME, *root, (int)process->pid);
+
+		if (dump->is_opened || dump->exists || sources->is_from_catalog ||
+		    access(path, F_OK)) {
+			free(path);
+			continue;
+		}
+		open_dump(sources, dump, path,
+			  &(struct dump_mapping){ .pid = process->pid, .path = key });
+		if (dump->source)
+			drop_known_code(dump->source, process);
+	}
+	dump->is_opened = true;
+	free(key);
+	return dump->source && dump->source->events.count ? dump : NULL;
 }

@@ -45,13 +45,33 @@ static void end_compilation(const struct historian *historian, uint32_t load, ui
 	compilation->reason = jd_profile_add_string(historian->profile, reason);
 }
 
+/* For each part of it. */
+static void add_code(struct historian *historian, struct jd_profile_compilation *compilation,
+		     const struct code_event *event)
+{
+	struct load_hits key = { historian->source, .load = event->load };
+	uint32_t hits = jd_set_find(historian->request->hits, &key);
+
+	compilation->size = jd_min(compilation->size + event->size, UINT32_MAX);
+	compilation->compile_ns = jd_max(compilation->compile_ns,
+					 source_origin(historian->source, event->load).compile_ns);
+	if (hits != JD_NONE)
+		jd_add_amount(&compilation->self, ((const struct load_hits *)jd_set_item(
+							   historian->request->hits, hits))
+							  ->amount);
+}
+
 static void add_compilation(struct historian *historian, const struct code_event *event)
 {
 	struct jd_buffer *all = &historian->profile->compilations;
-	struct load_hits key = { historian->source, .load = event->load };
-	uint32_t hits = jd_set_find(historian->request->hits, &key);
+	uint32_t whole =
+		historian->of_load[source_origin(historian->source, event->load).main_part];
 	struct jd_function function;
 
+	if (whole) {
+		add_code(historian, (struct jd_profile_compilation *)all->data + whole - 1, event);
+		return;
+	}
 	source_function(historian->source, event->load, &function, &historian->storage);
 
 	char *plain = demangle_name(function.name);
@@ -59,15 +79,11 @@ static void add_compilation(struct historian *historian, const struct code_event
 	function.name = plain ? plain : function.name;
 
 	struct jd_profile_compilation compilation = {
-		event->time, .size = jd_min(event->size, UINT32_MAX),
-		.frame = add_frame(historian, function,
-				   (struct jd_position){ .file = function.file })
+		event->time, .frame = add_frame(historian, function,
+						(struct jd_position){ .file = function.file })
 	};
 
-	if (hits != JD_NONE)
-		compilation.self =
-			((const struct load_hits *)jd_set_item(historian->request->hits, hits))
-				->amount;
+	add_code(historian, &compilation, event);
 	jd_put(all, &compilation, sizeof(compilation));
 	must(!all->failed);
 	historian->of_load[event->load] = all->size / sizeof(compilation);
@@ -143,7 +159,8 @@ static void take_note(const struct historian *historian, const struct note *note
 		return;
 	if (note->id != JD_NONE &&
 	    (!strcmp(event.kind, "deopt") || !strcmp(event.kind, "invalidation")))
-		end_compilation(historian, note->id, note->time, event.kind, event.reason);
+		end_compilation(historian, source_origin(historian->source, note->id).main_part,
+				note->time, event.kind, event.reason);
 	if (!is_in_range(historian->request->times, note->time))
 		return;
 

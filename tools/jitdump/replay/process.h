@@ -65,7 +65,7 @@ struct code_space {
 	bool lacks_dump; /* a dump or a map of its own or an ancestor's is missing or unusable */
 
 	/* The rest is built when first needed. */
-	bool knows_history, knows_maps, sought_dump, found_dump_late;
+	bool knows_history, knows_maps, sought_dump, sought_objects, found_dump_late;
 	struct history history;
 	/* The history up to a fork, which all the children that were forked with the same code
 	 * share. */

@@ -13,6 +13,7 @@ struct query {
 	const char *event;
 	struct moment from, to;
 	bool no_inline;
+	bool as_sampled; /* with no correction for skid */
 
 	/* For a whole profile. */
 	const char *focus;
@@ -28,10 +29,15 @@ struct query {
 	{ 't', "tid", "LIST", take_list, &(query)->threads, "only these threads, by id or name" }, \
 	{ 'e', "event", "NAME", take_text, &(query)->event, "the event, if several were recorded (default: the first)" }, \
 	{ 0, "no-inline", NULL, take_flag, &(query)->no_inline, "count inlined code as its physical function's" }
+#define SKID_OPTION(query) \
+	{ 0, "as-sampled", NULL, take_flag, &(query)->as_sampled, "charge ops and instructions where samples landed, not the one before" }
 #define PROFILE_OPTIONS(query) \
 	{ 0, "guest", NULL, take_flag, &(query)->guest, "only the program's own functions, each with the runtime code that it calls" }, \
 	{ 0, "focus", "REGEX", take_regex, &(query)->focus, "only the samples that have a function whose name matches" }
 /* clang-format on */
+
+#define SKID_NOTE \
+	"This event's samples land late, so each counts for the instruction before; --as-sampled turns that off."
 
 /* What a query came to mean in one recording. */
 struct selected {

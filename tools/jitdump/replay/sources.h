@@ -70,6 +70,12 @@ const char *run_folder_of(const struct recording *recording);
 /* Each file is opened once, and each problem is a warning once. */
 const struct dump *find_dump(struct sources *sources, const struct dump_mapping *mapped);
 /* One that the process never mapped, or that has an unusual name. */
+/* In a run's folder, the dump that `record` made from the objects which a process lists for GDB. */
+#define OBJECT_DUMP_NAME "gdb-%d.dump"
+
+/* That dump, less the code that the process's other dumps have too. NULL if nothing is left. */
+const struct dump *find_object_dump(struct sources *sources, const struct process *process);
+
 const struct dump *find_unannounced_dump(struct sources *sources, const struct process *process);
 /* inner_pid is the process's own idea of its pid, or 0 unless a dump has told it. */
 struct known_map find_map(struct sources *sources, const struct process *process,

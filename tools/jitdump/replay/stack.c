@@ -207,6 +207,7 @@ void read_stack(struct machine *machine, const struct sample *sample, struct pro
 {
 	size_t count = sample->chain.size / sizeof(uint64_t), mark = 0;
 	struct jd_registers registers;
+	uint64_t others[JD_GENERAL_REGISTERS];
 
 	while (mark < count && word_at(sample->chain, mark) != (uint64_t)PERF_CONTEXT_USER)
 		mark++;
@@ -217,7 +218,7 @@ void read_stack(struct machine *machine, const struct sample *sample, struct pro
 		sample->branches.size &&
 		(sample->attr->fields.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 	stack->uses_link_register = false;
-	if (stack->is_unwound && get_registers(sample, machine->arch, &registers)) {
+	if (stack->is_unwound && get_registers(sample, machine->arch, &registers, others)) {
 		count_end(machine, unwind(machine, sample, process, &registers, stack), stack);
 		return;
 	}

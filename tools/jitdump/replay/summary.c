@@ -41,7 +41,7 @@ static const char *const stack_ends[STACK_END_COUNT] = {
 	[STACK_NO_FRAME_POINTER] = "in code that keeps no frame pointer",
 	[STACK_NO_RULES] = "in code with no unwind rules and no frame pointer",
 	[STACK_NO_FILE] = "in native files that are missing or have changed",
-	[STACK_UNKNOWN_RULE] = "at unwind rules that need other registers",
+	[STACK_UNKNOWN_RULE] = "at unwind rules that need a register whose value is lost",
 	[STACK_GARBAGE] = "where the rules led nowhere",
 };
 

@@ -1,6 +1,7 @@
 /* Walks a sample's stack dump. */
 #include "analysis/unwind/summariser.h"
 #include "analysis/unwind/walker.h"
+#include "readers/code/inferred_rules.h"
 #include "replay/stack.h"
 #include "runtimes/roles.h"
 
@@ -17,22 +18,33 @@ struct recorded_walk {
 	struct jd_rule_set own_rules;
 };
 
-static const struct jd_unwind_table *table_of_blob(struct machine *machine, const struct blob *blob)
+/* Another runtime's code may be entered by a jump, or have a stack of its own, so nothing is
+ * inferred for it. */
+static struct jd_unwind_table *make_table(const struct machine *machine, const struct blob *blob)
 {
 	const struct jd_code *code = blob->code;
+	struct jd_unwind_table *inferred =
+		!code->has_unwind && !blob->eh_frame.size && code->block.size ? infer_rules(blob)
+									      : NULL;
 
-	if (!code->has_unwind && !blob->eh_frame.size)
+	if (inferred)
+		return inferred;
+	if (code->has_unwind)
+		return jd_summarise_program(machine->arch, &code->unwind, code->size, NULL);
+	return jd_summarise_unwind_record(machine->arch, blob->eh_frame, code->size, NULL);
+}
+
+static const struct jd_unwind_table *table_of_blob(struct machine *machine, const struct blob *blob)
+{
+	if (!blob->code->has_unwind && !blob->eh_frame.size && !blob->code->block.size)
 		return NULL;
 	while (machine->blob_tables.count <= blob->id)
 		*PUSH(machine->blob_tables) = NULL;
 
 	struct jd_unwind_table **table = &machine->blob_tables.items[blob->id];
 
-	if (!*table && code->has_unwind)
-		*table = jd_summarise_program(machine->arch, &code->unwind, code->size, NULL);
-	else if (!*table)
-		*table =
-			jd_summarise_unwind_record(machine->arch, blob->eh_frame, code->size, NULL);
+	if (!*table)
+		*table = make_table(machine, blob);
 	must(*table);
 	return *table;
 }
@@ -178,21 +190,44 @@ static bool read_code(struct jd_walker *walker, uint64_t address, size_t size, v
 	return !code.failed;
 }
 
-static enum stack_end end_of(enum jd_step step, const struct jd_physical_frame *frame)
-{
-	/* A frame pointer that is further up than any stack reaches is just a number. */
-	const uint64_t largest_stack = 64 << 20;
-	bool is_far = frame->fp - frame->sp > largest_stack;
+struct stack_dump {
+	struct jd_memory memory;
+	uint64_t missed; /* the first address that the latest step could not read, or 0 */
+	bool is_full;    /* the stack may go on beyond it */
+};
 
+static bool note_miss(struct jd_memory *memory, uint64_t address)
+{
+	struct stack_dump *dump = (struct stack_dump *)memory;
+
+	dump->missed = dump->missed ? dump->missed : address;
+	return false;
+}
+
+/* Whether a larger dump could have had the word. Else it was the rules that failed. */
+static bool ends_too_soon(const struct stack_dump *dump, const struct jd_physical_frame *frame,
+			  bool is_jit)
+{
+	const uint64_t largest_stack = 64 << 20, largest_jit_frame = 32 << 10;
+
+	/* perf's copy also stops at a page that was never touched, as in a large native frame. */
+	return (dump->is_full || !is_jit) &&
+	       dump->missed - frame->sp < (is_jit ? largest_jit_frame : largest_stack);
+}
+
+static enum stack_end end_of(enum jd_step step, const struct jd_physical_frame *frame,
+			     bool is_dump_too_small)
+{
 	switch (step) {
 	case JD_STEP_COMPLETE:
 		return STACK_COMPLETE;
 	case JD_STEP_UNREADABLE:
-		return !frame->rules && is_far ? STACK_NO_RULES : STACK_DUMP_ENDED;
+		return is_dump_too_small ? STACK_DUMP_ENDED
+		       : frame->rules    ? STACK_GARBAGE
+					 : STACK_NO_RULES;
 	case JD_STEP_UNKNOWN_RULE:
 		return STACK_UNKNOWN_RULE;
 	case JD_STEP_NULL_FRAME_POINTER:
-
 	case JD_STEP_BAD_FRAME_POINTER:
 		return STACK_NO_RULES;
 	default:
@@ -203,15 +238,19 @@ static enum stack_end end_of(enum jd_step step, const struct jd_physical_frame *
 enum stack_end unwind(struct machine *machine, const struct sample *sample, struct process *process,
 		      const struct jd_registers *registers, struct stack *stack)
 {
-	struct jd_memory memory = { registers->sp, sample->stack.size, sample->stack.data, NULL };
+	/* The kernel trims a large dump a little, so that the whole sample fits its 16-bit size. */
+	struct stack_dump dump = {
+		{ registers->sp, sample->stack.size, sample->stack.data, note_miss },
+		.is_full = sample->stack.size >= sample->attr->fields.sample_stack_user * 7 / 8
+	};
 	struct recorded_walk walk = { { .find_code = find_code, .read_code = read_code },
 				      machine,
 				      process,
 				      .time = sample->event->time };
 	enum stack_end at_bad_return = STACK_NO_RULES;
 
-	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &memory, registers);
-	for (;;) {
+	jd_unwinder_init(&walk.walker.unwinder, machine->arch, &dump.memory, registers);
+	for (;; dump.missed = 0) {
 		struct jd_physical_frame physical;
 		enum jd_step step = jd_walker_step(&walk.walker, &physical);
 		bool lacks_file =
@@ -227,10 +266,15 @@ enum stack_end unwind(struct machine *machine, const struct sample *sample, stru
 		walk.frame.sp = physical.sp;
 		walk.frame.fp = physical.fp;
 		walk.frame.is_replaced = false;
-		add_interpreted(machine, sample, process, &physical, &memory, &walk.frame, stack);
+		add_interpreted(machine, sample, process, &physical, &dump.memory, &walk.frame,
+				stack);
 		*PUSH(stack->frames) = walk.frame;
 		if (step != JD_STEP_CALLER)
-			return lacks_file ? STACK_NO_FILE : end_of(step, &physical);
+			return lacks_file
+				       ? STACK_NO_FILE
+				       : end_of(step, &physical,
+						ends_too_soon(&dump, &physical,
+							      is_jit(walk.frame.location.place)));
 		at_bad_return = lacks_file       ? STACK_NO_FILE
 				: physical.rules ? STACK_GARBAGE
 						 : STACK_NO_RULES;

@@ -11,12 +11,12 @@ const struct runtime llvm_runtime = {
 	.name = "llvm",
 	.programs = LIST("lli"),
 	.others = LIST("julia"),
-	/* lli tells perf only of what MCJIT compiles. ENABLE_JITPROFILING is Julia's. */
-	.switches = SWITCHES(HARMLESS_VARIABLE("JITDUMPDIR", "%s"),
-			     HARMLESS_VARIABLE("ENABLE_JITPROFILING", "1"),
-			     { ROUTE_ARGUMENT, NULL, "--jit-kind=mcjit", "-jit-kind",
-			       .probe = LIST("--version"),
-			       .effect = "this runs MCJIT in place of ORC" }),
+	/* lli tells perf only of what MCJIT compiles. Julia tells GDB more than perf: inline frames
+	   too. */
+	.switches = SWITCHES(
+		HARMLESS_VARIABLE("JITDUMPDIR", "%s"), HARMLESS_VARIABLE("ENABLE_GDBLISTENER", "1"),
+		{ ROUTE_ARGUMENT, NULL, "--jit-kind=mcjit", "-jit-kind", .probe = LIST("--version"),
+		  .effect = "this runs MCJIT in place of ORC" }),
 	.advice = "start lli with --jit-kind=mcjit, or julia with ENABLE_JITPROFILING=1",
 	.roles.native = RULES({ "llvm::*PassManager*::run*", JD_ROLE_COMPILER },
 			      { "llvm::MCJIT::generateCodeForModule", JD_ROLE_COMPILER }),

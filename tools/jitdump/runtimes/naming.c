@@ -118,11 +118,11 @@ void split_symbol(const char *symbol, struct jd_function *function, struct jd_bu
 
 char *demangle_name(const char *name)
 {
-	char *plain = demangle_native(name);
+	char *plain = NULL;
 
 	for (size_t i = 0; !plain && runtimes[i]; i++)
 		plain = runtimes[i]->demangle ? runtimes[i]->demangle(name) : NULL;
-	return plain;
+	return plain ? plain : demangle_native(name);
 }
 
 char *lasting_name(const char *name)

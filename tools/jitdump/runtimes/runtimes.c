@@ -20,7 +20,9 @@
 	X(llvm) \
 	X(deno) \
 	X(bun) \
-	X(chromium) \
+	X(numba) \
+	X(itt) \
+X(chromium) \
 	X(firefox) \
 	X(postgresql) \
 	X(wasmtime) \

@@ -77,6 +77,7 @@ struct runtime {
 	const char *const *libraries; /* patterns for the names of its own shared libraries */
 	const char *const *main_thread_names; /* that it may give itself */
 
+	bool is_library; /* any program may use it, and so its harmless switches are always set */
 	const struct runtime_switch *switches; /* NULL if we have only advice */
 	const char *const *adapter_conflicts;  /* options with which it would refuse the adapter */
 	const char *adapter;                   /* our file for it, relative to the command */

@@ -163,7 +163,7 @@ static void explain_no_match(struct chooser *chooser, const char *recording, str
 {
 	if (point_to_perf(chooser->hits, recording, chooser->wanted))
 		return;
-	fail("no JIT function with samples in %s matches \"%s\"; %s", recording, chooser->wanted,
+	fail("no JIT function in %s matches \"%s\"; %s", recording, chooser->wanted,
 	     all->count ? "the hottest are:" : "`jitdump report` shows where the time went");
 	if (all->count)
 		list_candidates(all, LISTED_HOTTEST, chooser->hits->weight);
@@ -191,7 +191,7 @@ static void add_part(struct chooser *chooser, const struct sampled_code *sampled
 	}
 	choice->weight += part.weight;
 	choice->samples += part.samples;
-	if (part.samples)
+	if (part.samples || sampled->hits == sampled->hits_end)
 		*PUSH(choice->parts) = part;
 	else
 		free(part.has_frame);
@@ -205,29 +205,67 @@ static int hottest_part_first(const void *left, const void *right)
 				      : jd_compare((uintptr_t)a->sampled, (uintptr_t)b->sampled);
 }
 
+/* False, having listed them, if there are several. */
+static bool take_only_match(const struct chooser *chooser, struct jd_set *matches,
+			    struct choice *choice)
+{
+	if (matches->count == 1) {
+		choice->label = xstrdup(((const struct candidate *)jd_set_item(matches, 0))->label);
+		return true;
+	}
+	fail("\"%s\" matches %u functions; give more of one of these:", chooser->wanted,
+	     matches->count);
+	list_candidates(matches, LISTED_MATCHES, chooser->hits->weight);
+	return false;
+}
+
 static void choose_among_matches(struct chooser *chooser, struct choice *choice)
 {
 	enum fit fit = chooser->best;
 	struct jd_set matches = find_candidates(chooser, fit);
 
-	if (matches.count == 1) {
+	if (take_only_match(chooser, &matches, choice)) {
 		const struct candidate *only = jd_set_item(&matches, 0);
 
-		choice->label = xstrdup(only->label);
 		FOR_EACH(sampled, chooser->hits->codes)
 			add_part(chooser, sampled, only->label, fit, choice);
 		if (choice->parts.count)
 			qsort(choice->parts.items, choice->parts.count, sizeof(struct part),
 			      hottest_part_first);
-	} else {
-		fail("\"%s\" matches %u functions; give more of one of these:", chooser->wanted,
-		     matches.count);
-		list_candidates(&matches, LISTED_MATCHES, chooser->hits->weight);
 	}
 	jd_set_deinit(&matches);
 }
 
-bool choose_function(const struct hits *hits, const struct query *query, const char *wanted,
+/* For a function with no time of its own. False if the best fit of a sampled one is as good. */
+static bool choose_unsampled(struct chooser *chooser, struct hits *hits, struct choice *choice)
+{
+	struct jd_set matches = JD_SET(const char *, struct candidate);
+	enum fit best_sampled = chooser->best, best = FIT_NONE;
+
+	find_unsampled(hits, chooser->wanted);
+	FOR_EACH(code, hits->unsampled)
+		best = jd_max(best, appearance_of(chooser, code, 0)->fit);
+	chooser->best = best_sampled;
+	if (!best || (best_sampled && best < FIT_SYMBOL))
+		return false;
+	FOR_EACH(code, hits->unsampled) {
+		if (appearance_of(chooser, code, 0)->fit == best)
+			set_get(&matches, &appearance_of(chooser, code, 0)->label);
+	}
+	if (take_only_match(chooser, &matches, choice)) {
+		const char *label = ((const struct candidate *)jd_set_item(&matches, 0))->label;
+
+		FOR_EACH(code, hits->unsampled) {
+			if (appearance_of(chooser, code, 0)->label == label &&
+			    appearance_of(chooser, code, 0)->fit == best)
+				add_part(chooser, code, label, best, choice);
+		}
+	}
+	jd_set_deinit(&matches);
+	return true;
+}
+
+bool choose_function(struct hits *hits, const struct query *query, const char *wanted,
 		     struct choice *choice)
 {
 	struct chooser chooser = {
@@ -239,9 +277,11 @@ bool choose_function(const struct hits *hits, const struct query *query, const c
 	};
 	struct jd_set all = find_candidates(&chooser, FIT_NONE);
 
-	if (chooser.best == FIT_NONE)
+	bool is_unsampled = chooser.best < FIT_SYMBOL && choose_unsampled(&chooser, hits, choice);
+
+	if (!is_unsampled && chooser.best == FIT_NONE)
 		explain_no_match(&chooser, query->input.path, &all);
-	else
+	else if (!is_unsampled)
 		choose_among_matches(&chooser, choice);
 	jd_set_deinit(&all);
 	jd_set_deinit(&chooser.appearances);

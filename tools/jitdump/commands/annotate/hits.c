@@ -2,6 +2,8 @@
 
 #include "replay/stack.h"
 
+#define MOST_UNSAMPLED 1000
+
 static bool add_sample(void *context, const struct sample *sample, struct process *process,
 		       const struct location *location)
 {
@@ -9,7 +11,6 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 	struct frame frame = { sample->address, .location = *location };
 	uint64_t weight = sample->period;
 
-	(void)process;
 	hits->weight += weight;
 	if (location->place == PLACE_NATIVE) {
 		struct jd_site site = site_of(&hits->machine, &frame);
@@ -20,7 +21,14 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 		return true;
 
 	struct hit key = { .blob = location->blob, .offset = offset_in_blob(&frame) };
+
+	if (!hits->as_sampled)
+		key.offset = correct_skid(&hits->skid, sample, key.blob, key.offset);
+
 	struct hit *hit = set_get(&hits->in_blobs, &key);
+
+	hit->process = process;
+	hit->time = sample->event->time;
 
 	if (!hit->samples++)
 		hit->order = hits->in_blobs.count;
@@ -80,7 +88,16 @@ static struct sampled_code gather_code(const struct hit *first, const struct hit
 			earliest = hit;
 	}
 
-	struct sampled_code code = { earliest->blob, blobs.count, first, hit };
+	struct sampled_code code = {
+		earliest->blob, blobs.count, first, hit, earliest->process, 0
+	};
+
+	for (hit = first; hit < code.hits_end; hit++) {
+		if (hit->blob == code.blob && hit->time >= code.time) {
+			code.time = hit->time;
+			code.process = hit->process;
+		}
+	}
 
 	jd_set_deinit(&blobs);
 	return code;
@@ -110,6 +127,7 @@ bool collect_hits(const struct query *query, struct hits *hits)
 		.in_blobs = { .key_size = offsetof(struct hit, weight),
 			      .item_size = sizeof(struct hit) },
 		.in_files = JD_SET(struct jd_site, struct jd_site),
+		.as_sampled = query->as_sampled,
 	};
 
 	bool good = run_query(query, &hits->machine,
@@ -120,8 +138,45 @@ bool collect_hits(const struct query *query, struct hits *hits)
 	return good;
 }
 
+static void search_dump(struct hits *hits, struct process *process, struct source *source,
+			const char *text)
+{
+	static const struct hit none;
+	struct jd_buffer storage = { 0 };
+	struct jd_function function;
+
+	for (size_t i = source->events.count; i-- && hits->unsampled.count < MOST_UNSAMPLED;) {
+		const struct code_event *event = &source->events.items[i];
+
+		if (event->kind != CODE_LOAD)
+			continue;
+		source_function(source, event->load, &function, &storage);
+		if (strstr(function.name, text) || strstr(source_symbol(source, event->load), text))
+			*PUSH(hits->unsampled) =
+				(struct sampled_code){ source_blob(source, event->load),
+						       1,
+						       &none,
+						       &none,
+						       process,
+						       event->time };
+	}
+	jd_buffer_deinit(&storage);
+}
+
+void find_unsampled(struct hits *hits, const char *text)
+{
+	FOR_EACH(process, hits->machine.processes) {
+		FOR_EACH(view, (*process)->code.views) {
+			if (view->holder == *process)
+				search_dump(hits, *process, view->dump->source, text);
+		}
+	}
+}
+
 void hits_deinit(struct hits *hits)
 {
+	skid_deinit(&hits->skid);
+	free(hits->unsampled.items);
 	machine_close(&hits->machine);
 	jd_set_deinit(&hits->in_blobs);
 	jd_set_deinit(&hits->in_files);

@@ -1,5 +1,6 @@
-/* The lines of the source files that a listing names. Each file is read once. */
-#include "commands/annotate/choice.h"
+#include "commands/annotate/source_text.h"
+
+#include "readers/dumps/source.h"
 
 #include "readers/dumps/window.h"
 #include "support/messages.h"
@@ -8,6 +9,10 @@
 #include <sys/stat.h>
 
 #define MAX_SOURCE_SIZE (16 << 20)
+#define LONGEST_LINE 200
+/* In a minified line, so much is shown on either side of the column. */
+#define BEFORE_COLUMN 30
+#define FROM_COLUMN 50
 
 static void split_lines(struct source_text *text, struct jd_span bytes)
 {
@@ -19,7 +24,7 @@ static void split_lines(struct source_text *text, struct jd_span bytes)
 		for (char *last = feed; last >= start && (last == feed || isspace((uint8_t)*last));
 		     last--)
 			*last = '\0';
-		*PUSH(text->lines) = start + strspn(start, " \t\v\f\r");
+		*PUSH(text->lines) = start;
 	}
 }
 
@@ -80,7 +85,7 @@ static struct source_text find_original_or_file(const struct sources *sources, c
 	return text;
 }
 
-const char *source_line(struct source_texts *texts, const char *path, uint32_t line)
+static const char *source_line(struct source_texts *texts, const char *path, uint32_t line)
 {
 	if (!path[0] || !line)
 		return "";
@@ -93,6 +98,39 @@ const char *source_line(struct source_texts *texts, const char *path, uint32_t l
 	const struct source_text *text = &texts->files.items[id];
 
 	return line <= text->lines.count ? text->lines.items[line - 1] : "";
+}
+
+bool is_minified(struct source_texts *texts, struct jd_position position)
+{
+	return position.column && strnlen(source_line(texts, position.file, position.line),
+					  LONGEST_LINE + 1) > LONGEST_LINE;
+}
+
+/* Columns count UTF-16 units, as in JavaScript. */
+static const char *skip_columns(const char *text, uint32_t count)
+{
+	for (uint32_t seen = 0; *text && (seen < count || (*text & 0xc0) == 0x80); text++)
+		seen += ((*text & 0xc0) != 0x80) + ((uint8_t)*text >= 0xf0);
+	return text;
+}
+
+char *source_excerpt(struct source_texts *texts, struct jd_position position)
+{
+	const char *line = source_line(texts, position.file, position.line);
+	struct jd_buffer excerpt = { 0 };
+
+	if (!is_minified(texts, position))
+		return printable(line + strspn(line, " \t\v\f\r"), LONGEST_LINE);
+
+	uint32_t before = jd_min(position.column - 1, BEFORE_COLUMN);
+	const char *start = skip_columns(line, position.column - 1 - before),
+		   *at = skip_columns(start, before);
+
+	jd_put_text(&excerpt, start > line ? "..." : "");
+	jd_put_printable(&excerpt, start, at - start, LONGEST_LINE);
+	jd_put_text(&excerpt, "▸");
+	jd_put_printable(&excerpt, at, strnlen(at, LONGEST_LINE), FROM_COLUMN);
+	return (char *)string_of(&excerpt);
 }
 
 void source_texts_deinit(struct source_texts *texts)

@@ -24,7 +24,8 @@ struct diff {
 static const char introduction[] =
 	"Usage: jitdump diff [OPTIONS] BEFORE AFTER [FUNCTION]\n\n"
 	"Compares each function's own time in two recordings of the same work, and marks as slower\n"
-	"or faster what is beyond noise. With FUNCTION, it shows that one tier by tier.\n";
+	"or faster what is beyond noise. With FUNCTION, it shows that one tier by tier, and its\n"
+	"hottest machine code side by side.\n";
 static const char examples[] = "  jitdump record -o old.data -- node app.js\n"
 			       "  jitdump record -o new.data -- node app.js\n"
 			       "  jitdump diff old.data new.data\n"
@@ -148,6 +149,9 @@ static bool compare(struct diff *diff, bool prints_json, FILE *out)
 		print_one_change(&comparison, only, &diff->terminal);
 	else if (good && out)
 		print_changes(&comparison, diff->top, &diff->terminal, out);
+	if (only && !prints_json)
+		print_listings_side_by_side(&comparison, only, diff->query, diff->paths,
+					    &diff->terminal);
 	if (good)
 		check_limit(diff, &comparison, only);
 	comparison_deinit(&comparison);
@@ -206,7 +210,8 @@ int diff_command(int argc, char **argv)
 			{ 0, "top", "N", take_count, &diff.top,
 			  "the most functions to show (default 10); 0 is all" },
 			{ 0, "json", NULL, take_flag, &diff.as_json, "every row, for programs" },
-			SEARCH_OPTIONS(&diff.query.input), SELECTION_OPTIONS(&diff.query));
+			SKID_OPTION(&diff.query), SEARCH_OPTIONS(&diff.query.input),
+			SELECTION_OPTIONS(&diff.query));
 	int status =
 		parse_options(argc, argv, &(struct usage){ introduction, examples, rows, NULL });
 

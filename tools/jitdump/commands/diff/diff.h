@@ -5,6 +5,7 @@
 #include "analysis/profile/totals.h"
 #include "analysis/render/table.h"
 #include "replay/activities.h"
+#include "replay/query.h"
 
 enum side { BEFORE, AFTER, SIDES };
 
@@ -93,5 +94,10 @@ void print_changes(const struct comparison *comparison, uint64_t top,
 void print_one_change(const struct comparison *comparison, const struct change *only,
 		      const struct jd_terminal *terminal);
 void print_json_changes(const struct comparison *comparison, const struct change *only);
+/* It reads the recordings again, and prints nothing unless both have the function's machine code.
+ */
+void print_listings_side_by_side(const struct comparison *comparison, const struct change *change,
+				 struct query query, const char *const paths[SIDES],
+				 const struct jd_terminal *terminal);
 
 #endif

@@ -37,7 +37,7 @@ static bool has_dump_or_map_open(pid_t pid)
 		ssize_t length =
 			readlinkat(dirfd(descriptors), entry->d_name, target, sizeof(target) - 1);
 
-		target[jd_max(length, 0)] = '\0';
+		target[length > 0 ? length : 0] = '\0';
 		found = pid_in_dump_name(target) ||
 			!strncmp(target, "/tmp/perf-", strlen("/tmp/perf-"));
 	}

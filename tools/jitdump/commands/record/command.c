@@ -5,6 +5,7 @@
 #include "commands/record/perf_arguments.h"
 #include "commands/record/session.h"
 #include "commands/record/switches.h"
+#include "commands/record/watcher.h"
 #include "commands/report/report.h"
 #include "readers/perfdata/injected.h"
 #include "replay/catalog.h"
@@ -12,6 +13,25 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
+
+static struct watcher *watch_for_objects(const struct record_options *options, pid_t command,
+					 const char *folder)
+{
+	ARRAY(pid_t) pids = { 0 };
+
+	for (char *next = (char *)options->pids; next && *next;
+	     next += strcspn(next, ","), next += *next == ',')
+		*PUSH(pids) = (pid_t)strtol(next, NULL, 10);
+	if (command && !options->names_processes)
+		*PUSH(pids) = command;
+
+	struct watcher *watcher = options->leaves_runtimes_alone
+					  ? NULL
+					  : watcher_start(pids.items, pids.count, folder);
+
+	free(pids.items);
+	return watcher;
+}
 
 /* False if perf never began to record, and so the command never ran. */
 static bool run_under_perf(struct session *session, char *perf_path, struct record_options *options,
@@ -22,7 +42,7 @@ static bool run_under_perf(struct session *session, char *perf_path, struct reco
 	if (options->command) {
 		launch_add(&command, options->command);
 		enable_dumps(&command, dumps->path);
-		if (!options->names_processes)
+		if (!options->names_processes && !options->leaves_runtimes_alone)
 			switch_on(&options->runtimes, &command, dumps->path);
 	}
 	session_init(session);
@@ -34,10 +54,13 @@ static bool run_under_perf(struct session *session, char *perf_path, struct reco
 	bool started = session_start_perf(session, &perf, dumps->final_path);
 
 	if (started) {
+		struct watcher *watcher =
+			watch_for_objects(options, session->command.pid, dumps->path);
 
 		if (!options->command)
 			notice("recording; press Ctrl-C to stop");
 		session_run(session, options->names_processes);
+		watcher_stop(watcher);
 	}
 	session_stop(session);
 	detach(&options->targets);

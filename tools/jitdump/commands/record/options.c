@@ -12,7 +12,7 @@ const char record_help[] =
 	"\n"
 	"      --wall           also record the time that threads spend blocked\n"
 	"      --runtime NAME   set the switches of just this runtime: node, deno, bun, java,\n"
-	"                       python, ruby, php, dotnet, erlang, luajit, jsc, llvm or none\n"
+	"                       python, ruby, php, dotnet, erlang, luajit, jsc, llvm, itt or none\n"
 	"\n"
 	"Files (-o NAME.data renames them all):\n"
 	"  perf.data          the recording\n"
@@ -180,7 +180,8 @@ static int choose_runtime(struct record_options *options, const char *name)
 		find_targets(options->pids, &options->targets, &options->runtimes);
 	if (!name && profiles_command)
 		detect_runtimes(options->command, &options->runtimes);
-	if (!name || strcmp(name, "none") == 0)
+	options->leaves_runtimes_alone = name && strcmp(name, "none") == 0;
+	if (!name || options->leaves_runtimes_alone)
 		return 0;
 
 	const struct runtime *runtime = find_runtime(name);

@@ -18,7 +18,8 @@ struct record_options {
 	bool names_machine;   /* -a, -C, -u */
 	bool names_clock;     /* perf refuses a second -k */
 	bool names_call_graph, names_rate, names_event, names_buffer, names_compression;
-	bool names_other_event; /* one that does not count time */
+	bool names_other_event;     /* one that does not count time */
+	bool leaves_runtimes_alone; /* --runtime none */
 	bool wall;
 	bool wants_help;
 };

@@ -216,7 +216,7 @@ static bool switch_one_on(struct found_runtime found, bool is_guess, struct laun
 		.folder = dump_folder,
 		.is_guess = is_guess,
 		.adapter = runtime->adapter ? find_adapter(runtime, command) : NULL,
-		.program = find_runtime_program(runtime, found.command),
+		.program = runtime->programs ? find_runtime_program(runtime, found.command) : NULL,
 	};
 	size_t first_new = command->variables.count;
 
@@ -243,11 +243,12 @@ void switch_on(const struct found_runtimes *found, struct launch *command, const
 	FOR_EACH(known, found->list)
 		switch_one_on(*known, false, command, dump_folder);
 	be_silent = true;
-	for (size_t i = 0; found->may_start_others && runtimes[i]; i++) {
+	for (size_t i = 0; runtimes[i]; i++) {
 		struct found_runtime guess = { runtimes[i], command->arguments.items[0] };
 
-		if (!has_runtime(found, runtimes[i]) &&
-		    switch_one_on(guess, true, command, dump_folder))
+		if ((found->may_start_others || runtimes[i]->is_library) &&
+		    !has_runtime(found, runtimes[i]) &&
+		    switch_one_on(guess, true, command, dump_folder) && found->may_start_others)
 			jd_put_format(&names, "%s%s", names.size ? ", " : "", runtimes[i]->name);
 	}
 	be_silent = false;

@@ -91,6 +91,7 @@ static int parse(int argc, char **argv, struct report_options *options)
 		  "the most rows to show (default 25); 0 is all" },
 		{ 0, "min-share", "P", take_share, &options->lowest_share,
 		  "leave out totals under P percent (default 0; 0.5 in a tree)" },
+		SKID_OPTION(&options->query),
 		{ 0, "json", NULL, take_flag, &options->as_json, "every row, for programs" },
 		QUERY_OPTIONS(&options->query));
 	int status = parse_options(
@@ -178,7 +179,9 @@ static bool report(const struct report_options *options)
 						      : 0;
 	struct jd_profile profile;
 
-	details |= options->view.history == OF_COMPILATIONS ? WITH_COMPILATIONS : 0;
+	details |= options->view.history == OF_COMPILATIONS || grouping == JD_BY_TIER
+			   ? WITH_COMPILATIONS
+			   : 0;
 
 	bool good =
 		collect_profile(query, details, &profile) && explain_gaps(&profile, &options->view);

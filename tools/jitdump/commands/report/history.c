@@ -128,6 +128,7 @@ static size_t add_compilation_rows(struct jd_table *table, const struct jd_profi
 
 	jd_table_add_column(table, "Self", JD_COLUMN_NUMBER);
 	jd_table_add_column(table, "Compiled at", JD_COLUMN_NUMBER);
+	jd_table_add_column(table, "Took", JD_COLUMN_NUMBER);
 	jd_table_add_column(table, "Bytes", JD_COLUMN_NUMBER);
 	jd_table_add_column(table, "Function", JD_COLUMN_NAME);
 	jd_table_add_column(table, "Where", JD_COLUMN_PLACE);
@@ -139,6 +140,9 @@ static size_t add_compilation_rows(struct jd_table *table, const struct jd_profi
 
 		jd_table_add_share(table, row->self.weight, profile->weight);
 		put_moment(&table->cells, profile, row->time);
+		jd_table_end_cell(table, JD_PLAIN);
+		if (row->compile_ns)
+			jd_put_format(&table->cells, "%.3f ms", (double)row->compile_ns / 1e6);
 		jd_table_end_cell(table, JD_PLAIN);
 		jd_table_add_number(table, row->size);
 		jd_table_add_text(table, jd_function_name(profile, frame->function), JD_PLAIN);

@@ -71,6 +71,7 @@ static void print_subject(struct json *json, enum jd_grouping grouping,
 		print_string(json, "op", key->opcode);
 	} else {
 		print_string(json, "tier", key->tier);
+		print_if_known(json, "bytes", jd_bytes_of_tier(json->profile, key->tier));
 	}
 }
 
@@ -160,6 +161,7 @@ static void print_compilations(struct json *json)
 		print_signed(&json->printer, "time_ns",
 			     (int64_t)(row->time - profile->first_sample_time));
 		print_number(&json->printer, "bytes", row->size);
+		print_if_known(json, "compile_ns", row->compile_ns);
 		print_string(json, "ended", row->end);
 		print_string(json, "reason", row->reason);
 		if (row->end)
@@ -225,6 +227,8 @@ void print_json_report(const struct jd_profile *profile, const struct activities
 		     profile->lacks_times ? 0 : profile->end_time - profile->start_time);
 	print_number(printer, "threads", jd_count_threads(profile));
 	print_boolean(printer, "wall", profile->is_wall_time);
+	if (view->grouping == JD_BY_OPCODE && !view->history)
+		print_boolean(printer, "skid_corrected", profile->is_skid_corrected);
 	print_activities(printer, activities);
 	begin_list(printer, "rows");
 	if (view->history)

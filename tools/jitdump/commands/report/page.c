@@ -25,6 +25,8 @@ static void print_heading(const struct jd_profile *profile, const struct activit
 	must(!jd_write_summary(profile, &view->terminal, view->out));
 	if (view->grouping != JD_BY_TIER)
 		print_activities(activities, view);
+	if (profile->is_skid_corrected)
+		jd_write_wrapped(SKID_NOTE, &view->terminal, view->out);
 	if (view->gives_hints)
 		print_hints(profile, view);
 	fputc('\n', view->out);

@@ -193,6 +193,49 @@ static bool *find_guest_functions(const struct jd_profile *profile)
 	return is_guest;
 }
 
+/* The row with no op, less the tiers that are no JIT's. Its tiers are then in parts. */
+static struct jd_row jit_part_of(const struct jd_profile *profile, const struct jd_row *row,
+				 struct jd_row *parts)
+{
+	struct jd_row kept = { row->key, .tiers = parts };
+
+	for (uint32_t i = 0; i < row->tier_count; i++) {
+		bool is_jit = false;
+
+		for (uint32_t id = 0; id < profile->frames.count && !is_jit; id++)
+			is_jit = jd_profile_frame(profile, id)->category == JD_CATEGORY_JIT &&
+				 jd_profile_frame(profile, id)->tier == row->tiers[i].key.tier;
+		if (!is_jit)
+			continue;
+		parts[kept.tier_count++] = row->tiers[i];
+		jd_add_amount(&kept.self, row->tiers[i].self);
+	}
+	kept.total = kept.self;
+	return kept;
+}
+
+/* Returns the weight that it leaves out, and the rows' new tiers for the caller to free. */
+static uint64_t keep_jit_code(const struct jd_profile *profile, struct jd_totals *totals,
+			      struct jd_row **parts)
+{
+	struct jd_row *row = totals->rows, *end = row + totals->count;
+
+	while (row < end && row->key.opcode)
+		row++;
+	if (row == end)
+		return 0;
+
+	struct jd_row kept =
+		jit_part_of(profile, row, *parts = xcalloc(row->tier_count, sizeof(**parts)));
+	uint64_t outside = row->self.weight - kept.self.weight;
+
+	for (; row + 1 < end && row[1].self.weight >= kept.self.weight; row++)
+		row[0] = row[1];
+	*row = kept;
+	totals->count -= !kept.self.samples;
+	return outside;
+}
+
 void print_rows(const struct jd_profile *profile, const struct report_view *view)
 {
 	struct page page = { profile, view->grouping,
@@ -206,6 +249,11 @@ void print_rows(const struct jd_profile *profile, const struct report_view *view
 	must(!jd_totals_init(&totals, profile, view->grouping));
 	if (view->sorts_by_total)
 		jd_totals_sort_by_total(&totals, profile);
+
+	struct jd_row *parts = NULL;
+	uint64_t outside =
+		view->grouping == JD_BY_OPCODE ? keep_jit_code(profile, &totals, &parts) : 0;
+
 	add_columns(&page.table, profile, view->grouping);
 	for (const struct jd_row *row = totals.rows; row && row < totals.rows + totals.count;
 	     row++) {
@@ -223,6 +271,10 @@ void print_rows(const struct jd_profile *profile, const struct report_view *view
 	must(!jd_table_finish(&page.table, &view->terminal, view->out));
 	if (others && view->hint)
 		print_remainder(profile, view, others, other_weight);
+	if (outside)
+		fprintf(view->out, "The other %.2f%% is outside JIT code.\n",
+			100 * (double)outside / (double)profile->weight);
+	free(parts);
 	jd_totals_deinit(&totals);
 	free(page.short_paths);
 	free(is_guest);

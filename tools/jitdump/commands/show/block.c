@@ -180,6 +180,53 @@ static bool show_inlinee_columns(struct printer *printer, const struct jd_block 
 	return true;
 }
 
+static bool show_object(struct printer *printer, const struct jd_block *block)
+{
+	return show_number(printer, "id", jd_block_rows(block, JD_SECTION_OBJECT));
+}
+
+static bool show_in_object(struct printer *printer, const struct jd_block *block)
+{
+	struct jd_cursor in = jd_block_rows(block, JD_SECTION_IN_OBJECT);
+
+	print_number(printer, "id", jd_get_uleb(&in));
+	print_hex(printer, "address", jd_get_uleb(&in));
+	return !in.failed;
+}
+
+static bool show_patch(struct printer *printer, const struct jd_block *block)
+{
+	struct jd_cursor in = jd_block_rows(block, JD_SECTION_PATCH);
+
+	print_hex(printer, "address", jd_get_uleb(&in));
+	print_bytes(printer, "bytes", jd_get_rest(&in));
+	return !in.failed;
+}
+
+static bool show_data(struct printer *printer, const struct jd_block *block)
+{
+	struct jd_cursor in = jd_block_rows(block, JD_SECTION_DATA);
+
+	begin_list(printer, "rows");
+	while (jd_cursor_left(&in)) {
+		begin_row(printer);
+		print_number(printer, "code_offset", jd_get_uleb(&in));
+		print_number(printer, "code_size", jd_get_uleb(&in));
+		end_item(printer);
+	}
+	end_list(printer);
+	return !in.failed;
+}
+
+static bool show_origin(struct printer *printer, const struct jd_block *block)
+{
+	struct jd_cursor in = jd_block_rows(block, JD_SECTION_ORIGIN);
+
+	print_hex(printer, "part_of", jd_get_uleb(&in));
+	print_number(printer, "compile_ns", jd_get_uleb(&in));
+	return !in.failed;
+}
+
 static const struct {
 	const char *name;
 	section_shower *show;
@@ -196,6 +243,11 @@ static const struct {
 	[JD_SECTION_HANDLE] = { "handle", show_handle },
 	[JD_SECTION_EVENT] = { "event", show_event },
 	[JD_SECTION_INLINEE_COLUMNS] = { "inlinee_columns", show_inlinee_columns },
+	[JD_SECTION_OBJECT] = { "object", show_object },
+	[JD_SECTION_IN_OBJECT] = { "in_object", show_in_object },
+	[JD_SECTION_PATCH] = { "patch", show_patch },
+	[JD_SECTION_DATA] = { "data", show_data },
+	[JD_SECTION_ORIGIN] = { "origin", show_origin },
 };
 
 static void show_problem(struct printer *printer, uint64_t offset, const char *problem)

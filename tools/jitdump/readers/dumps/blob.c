@@ -83,11 +83,13 @@ static bool read_records(struct blob *blob, struct dump_scanner *scanner)
 	    record.load.size != indexed->size ||
 	    !index_has_symbol(blob->source, blob->load, record.symbol, record.symbol_length))
 		return false;
+	blob->address = record.load.address;
 	blob->bytes = copy_of(dump_load_code(scanner, &record));
 	if (!blob->bytes.size)
 		return false;
 	read_tables(blob, scanner, &record.load);
 	read_eh_frame(blob, scanner);
+	add_lines_from_object(blob, scanner);
 	return true;
 }
 

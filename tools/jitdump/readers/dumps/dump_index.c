@@ -220,19 +220,35 @@ static void add_stop_or_removal(struct indexer *indexer, const struct dump_recor
 		add_event(indexer, event);
 }
 
+/* False if the block is no note that stands alone. */
+static bool take_note(struct source *source, const struct dump_record *record,
+		      const struct jd_block *block)
+{
+	static const uint8_t tags[] = { JD_SECTION_INTERPRETER, JD_SECTION_HANDLE, JD_SECTION_EVENT,
+					JD_SECTION_PATCH };
+
+	for (size_t i = 0; i < JD_COUNT(tags); i++) {
+		if (jd_block_has(block, tags[i])) {
+			add_note(source, record->header.timestamp, tags[i],
+				 block->sections[tags[i]]);
+			return true;
+		}
+	}
+	if (jd_block_has(block, JD_SECTION_OBJECT))
+		index_object(source, block->sections[JD_SECTION_OBJECT], record->offset);
+	return jd_block_has(block, JD_SECTION_OBJECT);
+}
+
 static void add_debug(struct indexer *indexer, const struct dump_record *record)
 {
 	struct found_block found;
 
 	find_block(dump_record_body(&indexer->scanner, record), record->debug.count, &found);
-	for (enum jd_section tag = JD_SECTION_INTERPRETER; found.is_open && tag <= JD_SECTION_EVENT;
-	     tag++) {
-		if (jd_block_has(&found.block, tag)) {
-			add_note(indexer->source, record->header.timestamp, tag,
-				 found.block.sections[tag]);
-			return;
-		}
-	}
+	if (found.is_open && take_note(indexer->source, record, &found.block))
+		return;
+	if (found.is_open && jd_block_has(&found.block, JD_SECTION_ORIGIN))
+		add_origin(indexer->source, record->header.timestamp, record->debug.address,
+			   found.block.sections[JD_SECTION_ORIGIN]);
 	if (!found.is_open)
 		pairing_add_table(&indexer->pairing, record, (struct jd_span){ 0 });
 	else if (jd_block_has(&found.block, JD_SECTION_REMOVAL) ||

@@ -34,6 +34,12 @@ struct note_key {
 	uint32_t note;
 };
 
+struct indexed_object {
+	uint64_t id;
+	uint64_t offset; /* of its record, until that has been read */
+	struct jit_object *opened;
+};
+
 struct source_index {
 	ARRAY(struct indexed_load) loads;
 	struct jd_buffer names;
@@ -52,6 +58,8 @@ struct source_index {
 	ARRAY(struct note_key) handles;
 	ARRAY(uint32_t) interpreters;
 
+	struct jd_set objects, origins;
+
 	ARRAY(struct v8_log *) v8_logs;
 	struct jd_set logged_loads;
 	struct jd_set mapped_scripts; /* of source_maps.c's own items */
@@ -65,6 +73,7 @@ struct cached_blob {
 };
 
 struct source *source_create(const char *path);
+const struct blob *blob_if_read(const struct source *source, uint32_t load);
 void close_blob_reader(const struct source *source);
 struct fault_listener repair_counter(struct source *source);
 
@@ -93,8 +102,14 @@ bool restore_blob(struct source *source, uint32_t load, struct jd_span block, st
 
 void add_note(struct source *source, uint64_t time, enum jd_section tag, struct jd_span payload);
 
-/* After the last note: sorts them, and finds the load of each event. */
+void add_origin(struct source *source, uint64_t time, uint64_t address, struct jd_span section);
+
+/* After the last note: sorts them, and finds the load of each event, patch and origin. */
 void finish_notes(struct source *source);
+
+void index_object(struct source *source, struct jd_span section, uint64_t record_offset);
+void add_lines_from_object(struct blob *blob, struct dump_scanner *scanner);
+void close_objects(struct source *source);
 
 void read_v8_logs(struct source *source);
 void add_v8_inline_frames(struct blob *blob);

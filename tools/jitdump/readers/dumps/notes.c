@@ -1,4 +1,4 @@
-/* A dump's interpreters, handles and events. */
+/* A dump's interpreters, handles, events and patches, and the origins of its blobs. */
 #include "readers/dumps/index.h"
 
 void add_note(struct source *source, uint64_t time, enum jd_section tag, struct jd_span payload)
@@ -9,6 +9,21 @@ void add_note(struct source *source, uint64_t time, enum jd_section tag, struct 
 	must(!source->note_bytes.failed);
 }
 
+/* Like an event's and a patch's, its payload begins with the address that it is about. */
+void add_origin(struct source *source, uint64_t time, uint64_t address, struct jd_span section)
+{
+	uint8_t bytes[3 * JD_MAX_VARINT], *end = jd_encode_uleb(bytes, address);
+
+	end = mempcpy(end, section.data, jd_min(section.size, 2 * JD_MAX_VARINT));
+	add_note(source, time, JD_SECTION_ORIGIN, (struct jd_span){ bytes, end - bytes });
+}
+
+static bool is_about_code(const struct note *note)
+{
+	return note->tag == JD_SECTION_EVENT || note->tag == JD_SECTION_PATCH ||
+	       note->tag == JD_SECTION_ORIGIN;
+}
+
 static int compare_notes(const void *first, const void *second)
 {
 	const struct note *a = first, *b = second;
@@ -17,7 +32,31 @@ static int compare_notes(const void *first, const void *second)
 				  : jd_compare(a->position, b->position);
 }
 
-/* Reading the blob now also keeps it for an injected recording. */
+static void place_note(struct source *source, const struct jd_range_map *live, struct note *note)
+{
+	struct jd_cursor in = jd_cursor_over(note_payload(source, note));
+	uint64_t address = jd_get_uleb(&in);
+	const struct jd_range *range = address ? jd_range_map_find(live, address) : NULL;
+	const struct code_event *placement = range ? range->value : NULL;
+
+	if (!placement)
+		return;
+	note->id = placement->load;
+	note->offset = address - placement->address;
+	/* Reading the blob now also keeps it for an injected recording. */
+	if (note->tag == JD_SECTION_EVENT)
+		source_blob(source, note->id);
+	if (note->tag != JD_SECTION_ORIGIN)
+		return;
+	range = jd_range_map_find(live, jd_get_uleb(&in));
+
+	uint32_t whole = range ? ((const struct code_event *)range->value)->load : note->id;
+
+	whole = source_origin(source, whole).main_part;
+	*(struct origin *)set_get(&source->index->origins, &note->id) =
+		(struct origin){ note->id, whole, jd_get_uleb(&in) };
+}
+
 void finish_notes(struct source *source)
 {
 	struct jd_range_map live = { 0 };
@@ -26,25 +65,39 @@ void finish_notes(struct source *source)
 	if (source->notes.count)
 		qsort(source->notes.items, source->notes.count, sizeof(struct note), compare_notes);
 	FOR_EACH(note, source->notes) {
-		struct jd_event event;
-
-		if (note->tag != JD_SECTION_EVENT ||
-		    !jd_read_event(note_payload(source, note), &event) || !event.pc)
+		if (!is_about_code(note))
 			continue;
 		for (; next < source->events.count && source->events.items[next].time <= note->time;
 		     next++)
 			live_code_apply(&live, source, &source->events.items[next]);
-
-		const struct jd_range *range = jd_range_map_find(&live, event.pc);
-		const struct code_event *placement = range ? range->value : NULL;
-
-		if (!placement)
-			continue;
-		note->id = placement->load;
-		note->offset = event.pc - placement->address;
-		source_blob(source, note->id);
+		place_note(source, &live, note);
 	}
 	jd_range_map_clear(&live);
+}
+
+struct origin source_origin(const struct source *source, uint32_t load)
+{
+	uint32_t id = jd_set_find(&source->index->origins, &load);
+
+	return id == JD_NONE ? (struct origin){ load, load, 0 }
+			     : *(struct origin *)jd_set_item(&source->index->origins, id);
+}
+
+void apply_patches(const struct blob *blob, uint64_t until, uint8_t *code, bool *is_patched)
+{
+	FOR_EACH(note, blob->source->notes) {
+		struct jd_cursor in = jd_cursor_over(note_payload(blob->source, note));
+
+		if (note->tag != JD_SECTION_PATCH || note->id != blob->load || note->time > until ||
+		    note->offset >= blob->bytes.size)
+			continue;
+		jd_get_uleb(&in); /* the address */
+
+		size_t size = jd_min(jd_cursor_left(&in), blob->bytes.size - note->offset);
+
+		jd_get(&in, code + note->offset, size);
+		memset(is_patched + note->offset, true, size);
+	}
 }
 
 void source_complete(struct source *source)
@@ -129,15 +182,18 @@ const char *source_text_of(const struct source *source, const char *path)
 	return NULL;
 }
 
-/* Events, as a time and bytes, up to one with no bytes; then paths, each with its text. */
+/* Notes about code, as bytes, a time and a tag, up to one with no bytes; then paths, each with its
+ * text. */
 void store_extras(const struct source *source, struct jd_buffer *out)
 {
 	FOR_EACH(note, source->notes) {
-		if (note->tag != JD_SECTION_EVENT)
+		if (!is_about_code(note) ||
+		    (note->tag == JD_SECTION_PATCH && !blob_if_read(source, note->id)))
 			continue;
 		jd_put_uleb(out, note->size);
 		jd_put(out, note_payload(source, note).data, note->size);
 		jd_put_uleb(out, note->time);
+		jd_put_uleb(out, note->tag);
 	}
 	jd_put_uleb(out, 0);
 	for (uint32_t id = 0; id < source->index->texts.count; id++) {
@@ -154,8 +210,11 @@ void restore_extras(struct source *source, struct jd_cursor *in)
 {
 	struct source_index *index = source->index;
 
-	for (struct jd_span payload; (payload = jd_get_span(in, jd_get_uleb(in))).size;)
-		add_note(source, jd_get_uleb(in), JD_SECTION_EVENT, payload);
+	for (struct jd_span payload; (payload = jd_get_span(in, jd_get_uleb(in))).size;) {
+		uint64_t time = jd_get_uleb(in);
+
+		add_note(source, time, jd_min(jd_get_uleb(in), JD_SECTION_COUNT), payload);
+	}
 	while (jd_cursor_left(in)) {
 		const char *path = intern(&index->strings, jd_get_string(in));
 

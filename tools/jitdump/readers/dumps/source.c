@@ -20,6 +20,8 @@ struct source *source_create(const char *path)
 	source->index = xcalloc(1, sizeof(*source->index));
 	source->index->blobs = JD_SET(uint32_t, struct cached_blob);
 	source->index->logged_loads = JD_SET(uint32_t, struct logged_load);
+	source->index->objects = JD_SET(uint64_t, struct indexed_object);
+	source->index->origins = JD_SET(uint32_t, struct origin);
 	source->index->texts = JD_SET(const char *, struct original_text);
 	return source;
 }
@@ -44,6 +46,8 @@ void source_close(struct source *source)
 		free(*log);
 	}
 	close_source_maps(source);
+	close_objects(source);
+	jd_set_deinit(&index->origins);
 	free(index->v8_logs.items);
 	free(index->handles.items);
 	free(index->interpreters.items);
@@ -219,12 +223,24 @@ struct jd_span index_names(const struct source *source, uint32_t load)
 	return (struct jd_span){ in.data + indexed->symbol, in.offset - indexed->symbol };
 }
 
+const struct blob *blob_if_read(const struct source *source, uint32_t load)
+{
+	uint32_t id = jd_set_find(&source->index->blobs, &load);
+
+	return id == JD_NONE ? NULL
+			     : ((struct cached_blob *)jd_set_item(&source->index->blobs, id))->blob;
+}
+
 void source_function(const struct source *source, uint32_t load, struct jd_function *function,
 		     struct jd_buffer *storage)
 {
 	struct jd_cursor in = after_symbol(source, load);
+	const struct blob *blob = blob_if_read(source, load);
 
-	if (source->index->loads.items[load].has_function)
+	/* An object's DWARF gives a function its place only when the blob is read. */
+	if (blob && blob->code)
+		*function = blob->code->function;
+	else if (source->index->loads.items[load].has_function)
 		decode_function(&in, source_symbol(source, load), function, storage);
 	else
 		split_symbol(source_symbol(source, load), function, storage);

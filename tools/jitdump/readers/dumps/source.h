@@ -30,13 +30,13 @@ struct code_event {
 	uint32_t kind : 2;
 };
 
-/* What a dump says of an interpreter, a handle or an event. */
+/* What a dump says of an interpreter, a handle, an event, a patch or a blob's origin. */
 struct note {
 	uint64_t time;
 	size_t position, size; /* of its payload, in the source's note_bytes */
 	enum jd_section tag;
-	uint32_t id; /* of a handle: for the caller. Of an event: the load at its pc. Or JD_NONE */
-	uint32_t offset; /* of an event, in that load */
+	uint32_t id; /* of a handle: for the caller. Else the load that it is about. Or JD_NONE */
+	uint32_t offset; /* in that load */
 };
 
 struct source {
@@ -68,6 +68,7 @@ struct blob {
 	 */
 	struct jd_code *code;
 	struct jd_span bytes; /* code->size of them, or none from a map */
+	uint64_t address;     /* for which those are right: that of the load, even after a move */
 	/* The .eh_frame of an unwind record, less its header; empty if it was a dummy. */
 	struct jd_span eh_frame;
 	bool is_all_zeros; /* its bytes: the runtime recorded it before it wrote it, or could not
@@ -100,6 +101,17 @@ static inline struct jd_span note_payload(const struct source *source, const str
 	return (struct jd_span){ source->note_bytes.data + note->position, note->size };
 }
 
+struct origin {
+	uint32_t load;
+	uint32_t main_part;  /* the load itself, unless it is a later part of a split function */
+	uint64_t compile_ns; /* 0 if unknown */
+};
+
+struct origin source_origin(const struct source *source, uint32_t load);
+
+/* Brings a copy of the blob's bytes up to this time, and marks each byte that was patched. */
+void apply_patches(const struct blob *blob, uint64_t until, uint8_t *code, bool *is_patched);
+
 /* The latest word at this time, or with none the earliest after it. */
 bool find_interpreter(struct source *source, uint64_t address, uint64_t time,
 		      struct jd_interpreter *found);
@@ -114,7 +126,8 @@ void source_complete(struct source *source);
 /* The text of an original file, as a source map had it; else NULL. */
 const char *source_text_of(const struct source *source, const char *path);
 
-/* What store_source() leaves out: events, and the original texts of the blobs that were read. */
+/* What store_source() leaves out: notes about code, and the original texts of the blobs that were
+ * read. */
 void store_extras(const struct source *source, struct jd_buffer *out);
 void restore_extras(struct source *source, struct jd_cursor *in);
 

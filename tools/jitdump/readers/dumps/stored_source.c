@@ -152,6 +152,10 @@ struct source *restore_source(struct jd_cursor *in)
 	get_loads(in, source);
 	get_events(in, source);
 	get_blobs(in, source);
+	FOR_EACH(event, source->events) {
+		if (!in->failed && event->kind == CODE_LOAD && blob_if_read(source, event->load))
+			source_blob(source, event->load)->address = event->address;
+	}
 	if (!in->failed)
 		return source;
 	source_close(source);

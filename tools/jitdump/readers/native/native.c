@@ -52,7 +52,6 @@ void native_close(struct jd_native_file *file)
 	dwarf_end(recorded->dwarf);
 	dwarf_end(recorded->alt_dwarf);
 	jd_object_close(recorded->alt);
-	jd_strings_deinit(&recorded->source_paths);
 	jd_native_file_deinit(file);
 	free(recorded->debug_path);
 	free(recorded->found_path);

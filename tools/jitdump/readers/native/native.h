@@ -46,7 +46,6 @@ struct recorded_file {
 	struct jd_object *alt;
 	uint64_t debug_bias;
 	struct scope_index index;
-	struct jd_strings source_paths;
 };
 
 /* As jd_native_tools.find_frames. */

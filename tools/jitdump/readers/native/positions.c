@@ -48,8 +48,10 @@ static void open_dwarf(struct recorded_file *recorded)
 	scope_index_init(&recorded->index, recorded->dwarf);
 }
 
-static const char *source_path(struct recorded_file *recorded, const char *folder, const char *file)
+const char *source_path(struct scope_index *index, const struct dwarf_unit *unit, const char *file)
 {
+	const char *folder = unit->folder;
+
 	if (!file)
 		return "";
 	if (file[0] == '/' || !folder || !folder[0])
@@ -62,13 +64,13 @@ static const char *source_path(struct recorded_file *recorded, const char *folde
 		return file;
 
 	char *joined = xasprintf("%s/%s", folder, file);
-	const char *path = intern(&recorded->source_paths, joined);
+	const char *path = intern(&index->source_paths, joined);
 
 	free(joined);
 	return path;
 }
 
-static const char *symbol_of(Dwarf_Die *die)
+const char *symbol_of_entry(Dwarf_Die *die)
 {
 	static const unsigned int kinds[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
 					      DW_AT_name };
@@ -88,8 +90,8 @@ static uint64_t number_or(Dwarf_Die *die, unsigned int kind, uint64_t otherwise)
 	return dwarf_formudata(dwarf_attr(die, kind, &attribute), &value) == 0 ? value : otherwise;
 }
 
-static struct jd_native_frame position_of_code(struct recorded_file *recorded,
-					       struct dwarf_unit *unit, uint64_t address)
+struct jd_native_frame position_of_code(struct scope_index *index, struct dwarf_unit *unit,
+					uint64_t address)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
 	int line = 0, column = 0;
@@ -99,21 +101,20 @@ static struct jd_native_frame position_of_code(struct recorded_file *recorded,
 
 	const char *file = dwarf_linesrc(row, NULL, NULL);
 
-	return (struct jd_native_frame){ "", source_path(recorded, unit->folder, file), line,
-					 column };
+	return (struct jd_native_frame){ "", source_path(index, unit, file), line, column };
 }
 
-static struct jd_native_frame position_of_call(struct recorded_file *recorded,
-					       struct dwarf_unit *unit, Dwarf_Die *call)
+struct jd_native_frame position_of_call(struct scope_index *index, struct dwarf_unit *unit,
+					Dwarf_Die *call)
 {
-	uint64_t index = number_or(call, DW_AT_call_file, UINT64_MAX);
+	uint64_t number = number_or(call, DW_AT_call_file, UINT64_MAX);
 	const char *file = NULL;
 	Dwarf_Files *files;
 	size_t count;
 
-	if (dwarf_getsrcfiles(&unit->die, &files, &count) == 0 && index < count)
-		file = dwarf_filesrc(files, index, NULL, NULL);
-	return (struct jd_native_frame){ "", source_path(recorded, unit->folder, file),
+	if (dwarf_getsrcfiles(&unit->die, &files, &count) == 0 && number < count)
+		file = dwarf_filesrc(files, number, NULL, NULL);
+	return (struct jd_native_frame){ "", source_path(index, unit, file),
 					 number_or(call, DW_AT_call_line, 0),
 					 number_or(call, DW_AT_call_column, 0) };
 }
@@ -132,15 +133,15 @@ void find_dwarf_frames(struct jd_native_file *file, uint64_t address)
 		return;
 
 	const struct jd_range *range = jd_range_map_find(&unit->scopes, address);
-	struct jd_native_frame frame = position_of_code(recorded, unit, address);
+	struct jd_native_frame frame = position_of_code(&recorded->index, unit, address);
 
 	for (const struct dwarf_scope *scope = range ? range->value : NULL; scope && scope->caller;
 	     scope = scope->caller) {
 		Dwarf_Die call = scope->die;
 
-		frame.name = jd_native_demangle(file, symbol_of(&call));
+		frame.name = jd_native_demangle(file, symbol_of_entry(&call));
 		jd_put(&file->frames, &frame, sizeof(frame));
-		frame = position_of_call(recorded, unit, &call);
+		frame = position_of_call(&recorded->index, unit, &call);
 	}
 	jd_put(&file->frames, &frame, sizeof(frame));
 }

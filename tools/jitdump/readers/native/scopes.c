@@ -50,6 +50,7 @@ void scope_index_deinit(struct scope_index *index)
 	free(index->units.items);
 	free(index->scopes.items);
 	jd_range_map_clear(&index->unit_ranges);
+	jd_strings_deinit(&index->source_paths);
 }
 
 /* NULL if the entry has no code. */

@@ -2,6 +2,7 @@
 #ifndef NATIVE_SCOPES_H
 #define NATIVE_SCOPES_H
 
+#include "analysis/symbols/native_file.h"
 #include "base/range_map.h"
 #include "support/memory.h"
 
@@ -24,6 +25,7 @@ struct scope_index {
 	struct jd_range_map unit_ranges;
 	ARRAY(struct dwarf_unit *) units;
 	ARRAY(struct dwarf_scope *) scopes;
+	struct jd_strings source_paths;
 };
 
 /* Reads only each unit's first entry. It has no need of .debug_aranges, which clang leaves out. */
@@ -32,5 +34,17 @@ void scope_index_deinit(struct scope_index *index);
 
 /* The unit at address, or NULL. The first time, this walks the unit to fill in its scopes. */
 struct dwarf_unit *scope_index_unit(struct scope_index *index, uint64_t address);
+
+/* A file of the unit's, as a whole path that lasts as long as the index. "" for NULL. */
+const char *source_path(struct scope_index *index, const struct dwarf_unit *unit, const char *file);
+
+/* Not demangled. May be NULL. */
+const char *symbol_of_entry(Dwarf_Die *die);
+
+/* The frames that these give have no name. */
+struct jd_native_frame position_of_code(struct scope_index *index, struct dwarf_unit *unit,
+					uint64_t address);
+struct jd_native_frame position_of_call(struct scope_index *index, struct dwarf_unit *unit,
+					Dwarf_Die *call);
 
 #endif

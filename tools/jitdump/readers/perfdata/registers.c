@@ -41,7 +41,7 @@ const uint8_t *find_link_register(const struct sample *sample, const struct jd_a
 }
 
 bool get_registers(const struct sample *sample, const struct jd_arch *arch,
-		   struct jd_registers *registers)
+		   struct jd_registers *registers, uint64_t others[JD_GENERAL_REGISTERS])
 {
 	const struct jd_registers *bits = bits_of(arch);
 
@@ -50,7 +50,11 @@ bool get_registers(const struct sample *sample, const struct jd_arch *arch,
 	*registers = (struct jd_registers){ get_register(sample, bits->pc),
 					    get_register(sample, bits->sp),
 					    get_register(sample, bits->fp),
-					    get_register(sample, bits->lr) };
+					    get_register(sample, bits->lr), .others = others };
+	for (uint32_t number = 0; number < arch->ra; number++)
+		registers->known_others |=
+			(uint32_t)get_dwarf_register(sample, arch, number, &others[number])
+			<< number;
 	return true;
 }
 

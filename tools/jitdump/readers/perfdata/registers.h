@@ -10,7 +10,7 @@ bool has_stack_dumps(const struct attr *attr, const struct jd_arch *arch);
 
 /* False for a kernel thread, or one that is not 64-bit. */
 bool get_registers(const struct sample *sample, const struct jd_arch *arch,
-		   struct jd_registers *registers);
+		   struct jd_registers *registers, uint64_t others[JD_GENERAL_REGISTERS]);
 
 /* False if the sample does not have it. */
 bool get_dwarf_register(const struct sample *sample, const struct jd_arch *arch, uint32_t number,
