@@ -14,11 +14,13 @@ mapfile -t modules < <(for _ in {1..20}; do printf '%s\n' ./*.ll; done)
 
 for ((run = 0; run < RUNS; run++)); do
 	for listener in jitdump perf; do
-		result=$(JITDUMP=dump,dir=. JITDUMPDIR=. timeout 100 ./orc "$listener" "${modules[@]}")
+		result=$(JITDUMP=dump,dir=. JITDUMPDIR=$PWD timeout 100 ./orc "$listener" "${modules[@]}")
 		sample "$listener" "${result% *}"
 		sample compiling "${result#* }"
 	done
 done
+
+[[ -n $(find .debug -name 'jit-*.dump' -size +10k) ]] || die "LLVM's listener wrote no dump"
 
 table "us for ${#modules[@]} modules on ORC"
 row 'compiling them' compiling
