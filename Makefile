@@ -3,6 +3,7 @@
 # make bench      all benchmarks; BENCH=NAME picks one
 # make lint       clang-format, clang-tidy, shellcheck, ESLint, tsc, and the compiler with -Werror
 # make install    honours PREFIX and DESTDIR, as does uninstall
+# make amalgamation   the emitter as two files to copy, build/jitdump.c and build/jitdump.h
 # make dist       the source tarball, build/jitdump-VERSION.tar.gz
 
 BUILD ?= build
@@ -27,6 +28,10 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 # The libraries can't see the command's headers. Tests see everything.
 $(foreach kind,obj lint,$(BUILD)/$(kind)/tools/jitdump/%): SOURCE_FLAGS += -Itools/jitdump
 $(foreach kind,obj lint,$(BUILD)/$(kind)/tests/%): SOURCE_FLAGS += -Itools/jitdump -Itests/unit/support
+
+# Debian has libiberty's headers in a folder of their own. Fedora has them among the rest.
+LIBIBERTY_FLAGS ?= $(addprefix -idirafter ,$(wildcard /usr/include/libiberty))
+SOURCE_FLAGS += $(LIBIBERTY_FLAGS)
 
 .PHONY: all install uninstall clean
 .DELETE_ON_ERROR:

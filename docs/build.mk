@@ -38,13 +38,14 @@ LIST_SOURCES := find .ci .clang-format .clang-tidy .gitignore Makefile README.md
 SOURCE_DATE_EPOCH ?= $(shell stat -c %Y Makefile)
 endif
 RELEASE := jitdump-$(VERSION)
+TAR_FLAGS = -f $(BUILD)/dist/$(RELEASE).tar --format=gnu --owner=0 --group=0 --numeric-owner \
+	--mode=u=rwX,go=rX --hard-dereference --mtime=@$(SOURCE_DATE_EPOCH)
 
-dist:
+dist: $(AMALGAMATION)
 	@mkdir -p $(BUILD)/dist
 	$(LIST_SOURCES) >$(BUILD)/dist/files
 	LC_ALL=C sort -z -o $(BUILD)/dist/files $(BUILD)/dist/files
-	tar -c -f $(BUILD)/dist/$(RELEASE).tar --format=gnu --transform='s|^|$(RELEASE)/|S' \
-		--owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX --hard-dereference \
-		--mtime=@$(SOURCE_DATE_EPOCH) --null -T $(BUILD)/dist/files
+	tar -c $(TAR_FLAGS) --transform='s|^|$(RELEASE)/|S' --null -T $(BUILD)/dist/files
+	tar -r $(TAR_FLAGS) --transform='s|^|$(RELEASE)/build/|' -C $(BUILD) $(notdir $(AMALGAMATION))
 	gzip -9nf $(BUILD)/dist/$(RELEASE).tar
 	mv $(BUILD)/dist/$(RELEASE).tar.gz $(BUILD)

@@ -56,4 +56,30 @@ INSTALLED += $(foreach name,$(LIBRARIES),$(INCLUDEDIR)/$(subst -,_,$(name)).h \
 	$(LIBDIR)/pkgconfig/$(name).pc \
 	$(addprefix $(LIBDIR)/lib$(name).,a so so.$(SOVERSION) so.$(VERSION)))
 
+CMAKE_FILES := jitdump-config.cmake jitdump-config-version.cmake
+
+.PHONY: install-cmake amalgamation
+install-libjitdump: install-cmake
+install-cmake:
+	install -d "$(DESTDIR)$(LIBDIR)/cmake/jitdump"
+	for file in $(CMAKE_FILES); do \
+		sed -e "s|@INCLUDEDIR_FROM_LIBDIR@|$$(realpath -ms --relative-to="$(LIBDIR)" "$(INCLUDEDIR)")|" \
+			-e 's|@VERSION@|$(VERSION)|' -e 's|@SOVERSION@|$(SOVERSION)|' \
+			libjitdump/$$file.in >"$(DESTDIR)$(LIBDIR)/cmake/jitdump/$$file" && \
+		chmod 644 "$(DESTDIR)$(LIBDIR)/cmake/jitdump/$$file" || exit; \
+	done
+
+INSTALLED += $(addprefix $(LIBDIR)/cmake/jitdump/,$(CMAKE_FILES))
+
+AMALGAMATION := $(BUILD)/jitdump.c $(BUILD)/jitdump.h
+amalgamation: $(AMALGAMATION)
+
+$(BUILD)/jitdump.h: scripts/amalgamate libjitdump/include/jitdump.h
+	@mkdir -p $(@D)
+	$< header >$@
+
+$(BUILD)/jitdump.c: scripts/amalgamate $(wildcard $(addprefix libjitdump/,base/* emitter/* format/*))
+	@mkdir -p $(@D)
+	$< source $(sort $(EMITTER_SOURCES)) >$@
+
 $(BUILD)/obj/libjitdump/analysis/render/svg.o: $(wildcard libjitdump/analysis/render/flame_graph.*)

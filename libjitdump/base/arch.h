@@ -21,9 +21,18 @@ extern const struct jd_arch jd_arch_x86_64, jd_arch_aarch64;
 #define JD_HOST_ARCH (&jd_arch_x86_64)
 #elif defined(__aarch64__)
 #define JD_HOST_ARCH (&jd_arch_aarch64)
-#else
-#error "jitdump supports x86-64 and aarch64"
 #endif
+
+/* On any other machine the emitter records no unwind rules, and there is no profiler. */
+#ifdef JD_HOST_ARCH
+#define JD_KNOWS_HOST_ARCH 1
+#else
+#define JD_KNOWS_HOST_ARCH 0
+#define JD_HOST_ARCH (&jd_arch_other)
+extern const struct jd_arch jd_arch_other;
+#endif
+
+uint16_t jd_host_elf_machine(void);
 
 /* The counter that hardware traces use for their timestamps. */
 uint64_t jd_arch_timestamp(void);

@@ -16,15 +16,26 @@ static inline uint64_t jd_clock_ns(clockid_t clock)
 	return now.tv_sec * JD_NS_PER_SECOND + now.tv_nsec;
 }
 
-/* The kernel's id of this thread, with no system call and no thread-local storage. */
-static inline uint32_t jd_thread_id(void)
+/* The kernel's id of a thread, with no system call and no thread-local storage. */
+static inline uint32_t jd_id_of_thread(pthread_t thread)
 {
 	clockid_t clock = 0;
 
 	/* Linux names a thread's CPU clock ~tid << 3 | kind. */
-	pthread_getcpuclockid(pthread_self(), &clock);
+	pthread_getcpuclockid(thread, &clock);
 	return (uint32_t)~clock >> 3;
 }
+
+static inline uint32_t jd_thread_id(void)
+{
+	return jd_id_of_thread(pthread_self());
+}
+
+/* From its file /proc/PID/stat. On the wall clock and rounded down to a tick; 0 if unknown. */
+JD_COLD uint64_t jd_process_start_time(const char *path, uint32_t *parent);
+
+/* All but those that an instruction or a seccomp filter raises, which kill when blocked. */
+JD_COLD void jd_block_signals(sigset_t *saved);
 
 /*
  * Returns a close-on-exec copy of fd at a number that the host is unlikely to reach, and closes

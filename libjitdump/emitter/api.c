@@ -31,6 +31,8 @@ JD_COLD static int configure(const char *spec, bool is_default)
 	struct jd_call call;
 
 	jd_enter(&call);
+	if (call.has_interrupted)
+		return jd_leave(&call, 0);
 	if (spec && !jd_settings_parse(spec, &settings, &invalid))
 		return jd_leave(&call, -EINVAL);
 	if (is_default && jd_has_settings())
@@ -102,9 +104,8 @@ JD_COLD static int put_function_of_part(struct jd_buffer *out, const struct jitd
 	struct jd_block whole;
 	struct jd_call call;
 
-	jd_enter(&call);
-
-	bool is_known = !jd_block_open(jd_recorder_block_at((uintptr_t)code->part_of), &whole);
+	bool is_known = jd_enter(&call) &&
+			!jd_block_open(jd_recorder_block_at((uintptr_t)code->part_of), &whole);
 
 	jd_put_function(out, is_known && !code->name ? &whole.function : own);
 	return jd_leave(&call, is_known ? 0 : -ENOENT);
@@ -232,6 +233,5 @@ int jitdump_private_observe(const struct jd_observer *observer)
 	if (observer->version != JD_OBSERVER_VERSION)
 		return -ENOTSUP;
 	jd_enter(&call);
-	jd_want_every_table();
-	return jd_leave(&call, jd_recorder_observe(observer));
+	return jd_leave(&call, call.has_interrupted ? 0 : jd_observe(observer));
 }

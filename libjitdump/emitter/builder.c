@@ -66,6 +66,16 @@ void jd_builder_destroy(struct jitdump_builder *builder)
 		release(builder);
 }
 
+void jd_builder_release_spares(void)
+{
+	for (size_t i = 0; i < JD_COUNT(spares); i++) {
+		struct jitdump_builder *builder = atomic_exchange(&spares[i].builder, NULL);
+
+		if (builder)
+			release(builder);
+	}
+}
+
 static bool string_is(const struct jitdump_builder *b, uint32_t reference, const char *text)
 {
 	return reference && strcmp((const char *)b->strings.data + reference - 1, text) == 0;

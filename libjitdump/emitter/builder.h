@@ -29,6 +29,7 @@ struct jitdump_builder {
 /* Both reuse builders, so that a steady stream of blobs allocates nothing here. */
 struct jitdump_builder *jd_builder_create(void);
 void jd_builder_destroy(struct jitdump_builder *builder);
+JD_COLD void jd_builder_release_spares(void);
 
 /*
  * Appends the sections of the tables that are good for code of this size to builder->block, and

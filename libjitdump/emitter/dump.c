@@ -28,8 +28,8 @@ static int write_header(struct jd_dump *dump)
 {
 	const char *arch_timestamp = secure_getenv("JITDUMP_USE_ARCH_TIMESTAMP");
 
-	dump->uses_arch_timestamp =
-		arch_timestamp && arch_timestamp[0] && strcmp(arch_timestamp, "0") != 0;
+	dump->uses_arch_timestamp = JD_KNOWS_HOST_ARCH && arch_timestamp && arch_timestamp[0] &&
+				    strcmp(arch_timestamp, "0") != 0;
 	dump->last_time = 0;
 	/* Just before the marker: readers with no common clock estimate the offset from the two. */
 	dump->now = jd_clock_ns(CLOCK_MONOTONIC);
@@ -38,7 +38,7 @@ static int write_header(struct jd_dump *dump)
 		.magic = JD_DUMP_MAGIC,
 		.version = JD_DUMP_VERSION,
 		.size = sizeof(header),
-		.elf_machine = JD_HOST_ARCH->elf_machine,
+		.elf_machine = jd_host_elf_machine(),
 		.pid = dump->pid,
 		.timestamp = next_stamp(dump).time,
 		.flags = dump->uses_arch_timestamp ? JD_DUMP_ARCH_TIMESTAMP : 0,
@@ -163,7 +163,17 @@ int jd_dump_open(struct jd_dump *dump, const struct jd_settings *settings)
 	/* An earlier dump's marker stays mapped, for a later `perf record -p`. */
 	jd_dump_close(dump);
 	jd_dump_forget(dump);
-	return create(dump);
+
+	/* The child of a fork() in a signal handler would go on from here with its parent's paths.
+	 */
+	sigset_t mask;
+
+	jd_block_signals(&mask);
+
+	int error = create(dump);
+
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	return error;
 }
 
 void jd_dump_close(struct jd_dump *dump)
@@ -185,8 +195,23 @@ void jd_dump_forget(struct jd_dump *dump)
 	dump->listing_lines = 0;
 }
 
+void jd_dump_disown(struct jd_dump *dump)
+{
+	jd_file_close(&dump->file);
+	jd_file_close(&dump->listing);
+	jd_window_disown(&dump->window);
+}
+
+void jd_dump_unmap_marker(struct jd_dump *dump)
+{
+	if (dump->marker)
+		munmap(dump->marker, MARKER_SIZE);
+	dump->marker = NULL;
+}
+
 /* Appends the scratch buffer, then the code. The kernel reads code that may not be readable. */
-static int append(struct jd_dump *dump, struct jd_span code, bool may_copy_code, size_t reserve)
+static int append_scratch(struct jd_dump *dump, struct jd_span code, bool may_copy_code,
+			  size_t reserve)
 {
 	struct iovec parts[] = { { dump->scratch.data, dump->scratch.size },
 				 { (void *)code.data, code.size } };
@@ -203,7 +228,7 @@ static int append(struct jd_dump *dump, struct jd_span code, bool may_copy_code,
 
 static int append_records(struct jd_dump *dump)
 {
-	return append(dump, (struct jd_span){ 0 }, true, STOP_RECORD_SIZE);
+	return append_scratch(dump, (struct jd_span){ 0 }, true, STOP_RECORD_SIZE);
 }
 
 static int write_listing(struct jd_dump *dump, const struct jd_load *load)
@@ -240,7 +265,7 @@ static bool list_ops(struct jd_dump *dump, const struct jd_load *load)
 	    !jd_block_has(&load->block, JD_SECTION_OPS))
 		return false;
 	dump->listing_error = write_listing(dump, load);
-	if (dump->listing_error)
+	if (dump->listing_error && !jd_files_are_parents)
 		jd_warn(dump->listing_error, "stopped writing %s", dump->listing.path);
 	return !dump->listing_error;
 }
@@ -256,8 +281,8 @@ int jd_dump_write_load(struct jd_dump *dump, const struct jd_load *load)
 			    is_listed ? &listed : NULL);
 
 	/* Replayed code may have been unmapped with no word to us. */
-	int error = append(dump, (struct jd_span){ load->code, load->size }, !load->is_replay,
-			   STOP_RECORD_SIZE);
+	int error = append_scratch(dump, (struct jd_span){ load->code, load->size },
+				   !load->is_replay, STOP_RECORD_SIZE);
 
 	if (error != -EFAULT)
 		return error;
@@ -301,6 +326,6 @@ void jd_dump_write_stop(struct jd_dump *dump, int error)
 
 	jd_buffer_reset(&dump->scratch);
 	jd_put_note_record(&dump->scratch, &stamp, 0, JD_SECTION_STOP, -error);
-	if (append(dump, (struct jd_span){ 0 }, false, 0))
+	if (append_scratch(dump, (struct jd_span){ 0 }, false, 0))
 		tell_stop_in_header(dump, error);
 }

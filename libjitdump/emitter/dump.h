@@ -28,6 +28,11 @@ JD_COLD void jd_dump_close(struct jd_dump *dump);
 /* In a forked child: lets go of the parent's files without touching them. */
 JD_COLD void jd_dump_forget(struct jd_dump *dump);
 
+/* The same for a child in the middle of a call, which can then go on to no effect. */
+JD_COLD void jd_dump_disown(struct jd_dump *dump);
+
+JD_COLD void jd_dump_unmap_marker(struct jd_dump *dump);
+
 /* Its index is dump->last_index. -EFAULT means that it was written with zeros for the code. */
 int jd_dump_write_load(struct jd_dump *dump, const struct jd_load *load);
 int jd_dump_write_move(struct jd_dump *dump, const struct jd_blob *blob, uint64_t to,

@@ -11,6 +11,8 @@
 #define FILE_MODE 0600
 #define MAX_ATTEMPTS 4
 
+bool jd_files_are_parents;
+
 /* RLIMIT_FSIZE, which is the same for every file. */
 static uint64_t resource_limit;
 static bool knows_resource_limit;
@@ -36,8 +38,11 @@ static bool is_safe_to_write(const struct stat *status)
 	return S_ISREG(status->st_mode) && status->st_uid == geteuid() && status->st_nlink == 1;
 }
 
-static int open_path(struct jd_file *file, int flags, struct stat *status)
+JD_COLD static int open_path(struct jd_file *file, int flags, struct stat *status)
 {
+	if (jd_files_are_parents)
+		return JD_FILE_IS_PARENTS;
+
 	int fd = open(file->path, flags | (file->is_shared ? O_APPEND : 0) | OPEN_FLAGS, FILE_MODE);
 
 	if (fd < 0)
@@ -147,7 +152,7 @@ void jd_file_trim(struct jd_file *file)
 }
 
 /* Takes back a short write. In a shared file that is only possible while it is still the end. */
-static void undo_write(struct jd_file *file, const uint8_t *text, size_t written)
+JD_COLD static void undo_write(struct jd_file *file, const uint8_t *text, size_t written)
 {
 	uint8_t tail[64];
 	size_t size = jd_min(written, sizeof(tail));
@@ -163,7 +168,8 @@ static void undo_write(struct jd_file *file, const uint8_t *text, size_t written
 }
 
 /* A short write does not say why. Going on from where it stopped does. */
-static int cause_of_short_write(struct jd_file *file, const struct iovec *parts, size_t written)
+JD_COLD static int cause_of_short_write(struct jd_file *file, const struct iovec *parts,
+					size_t written)
 {
 	struct jd_signal_guard guard;
 	uint64_t offset = file->size + written;

@@ -26,6 +26,11 @@ struct jd_file {
 	char path[PATH_MAX];
 };
 
+/* While it is set, opening any file gives this error, which is no failure. See
+ * jd_recorder_disown(). */
+#define JD_FILE_IS_PARENTS (-ECHILD)
+extern bool jd_files_are_parents __attribute__((visibility("hidden")));
+
 /* Each opens file->path. */
 JD_COLD int jd_file_create(struct jd_file *file);
 JD_COLD int jd_file_open_shared(struct jd_file *file, struct stat *status);

@@ -12,41 +12,13 @@
 #define SHORTEST_NAME 3
 /* File times come from a clock that lags by up to a scheduler tick. */
 #define FILE_TIME_LAG_NS 10000000
-#define START_TIME_FIELD 22
-
-/* On the wall clock and rounded down. 0 if /proc does not tell. */
-static uint64_t process_start_time(void)
-{
-	char text[1024];
-	int fd = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return 0;
-
-	ssize_t size = read(fd, text, sizeof(text) - 1);
-
-	close(fd);
-	text[size > 0 ? size : 0] = '\0';
-
-	/* The second field is the command in brackets, and may hold anything. */
-	const char *field = strrchr(text, ')');
-
-	for (int number = 2; field && number < START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return 0;
-
-	uint64_t since_boot = strtoull(field, NULL, 10) * (JD_NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-	uint64_t now = jd_clock_ns(CLOCK_REALTIME);
-
-	return now - jd_clock_ns(CLOCK_BOOTTIME) + since_boot;
-}
 
 static bool is_from_earlier_process(const struct stat *status)
 {
 	uint64_t changed = status->st_mtim.tv_sec * JD_NS_PER_SECOND + status->st_mtim.tv_nsec;
 
-	return changed + FILE_TIME_LAG_NS < process_start_time();
+	return changed + FILE_TIME_LAG_NS <
+	       jd_process_start_time("/proc/self/stat", &(uint32_t){ 0 });
 }
 
 int jd_map_open(struct jd_file *map)

@@ -16,7 +16,7 @@ JD_COLD static int record(struct jitdump_builder *b, enum jd_section tag, uint64
 		error = !b || b->block.failed ? -ENOMEM
 					      : jd_recorder_note(tag, jd_buffer_span(&b->block),
 								 start, end, lasts);
-	jd_leave(&call, 0);
+	error = jd_leave(&call, error);
 	jitdump_discard(b);
 	return error;
 }
@@ -149,7 +149,7 @@ JD_COLD int jitdump_patch(const void *addr, size_t size, const void *bytes)
 
 	if (jd_enter(&call))
 		error = b ? jd_recorder_patch((uintptr_t)addr, patch, &b->block) : -ENOMEM;
-	jd_leave(&call, 0);
+	error = jd_leave(&call, error);
 	jitdump_discard(b);
 	return error;
 }

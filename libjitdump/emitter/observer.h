@@ -18,6 +18,14 @@ struct jd_observer {
 };
 
 /* For good: from now on code is tracked with every table. -ENOTSUP for another version. */
-int jitdump_private_observe(const struct jd_observer *observer);
+__attribute__((visibility("default"))) int
+jitdump_private_observe(const struct jd_observer *observer);
+
+/*
+ * The profiler's, for a copy of the emitter that it was not linked with. That copy asks at its
+ * first call. NULL unless lookups are on and the version is the profiler's.
+ */
+__attribute__((weak, visibility("default"))) const struct jd_observer *
+jitdump_private_observer(uint32_t version);
 
 #endif

@@ -56,7 +56,7 @@ static uint64_t last_inherited_index;
 /* Both take the result of a write, and stop the output if it failed. */
 static void after_map_write(int error)
 {
-	if (!error)
+	if (!error || jd_files_are_parents)
 		return;
 	jd_warn(error, "stopped writing %s", map.path);
 	jd_file_close(&map);
@@ -65,7 +65,7 @@ static void after_map_write(int error)
 
 static void after_dump_write(int error)
 {
-	if (!error)
+	if (!error || jd_files_are_parents)
 		return;
 	jd_warn(error, "stopped writing %s%s", dump.file.path,
 		error == -EPERM ? " (its folder must not be mounted noexec; see dir=)" : "");
@@ -114,7 +114,7 @@ static void describe(const struct jd_range *range, struct jd_load *load)
 	jd_block_open(load->block_bytes, &load->block);
 }
 
-static void open_map(void)
+JD_COLD static void open_map(void)
 {
 	struct jd_load load;
 
@@ -160,7 +160,7 @@ static bool wants_replay(void)
 	return !parent_has_dump || !setting || strcmp(setting, "0") != 0;
 }
 
-static void open_dump(void)
+JD_COLD static void open_dump(void)
 {
 	struct jd_load load;
 	bool replays = wants_replay();
@@ -204,7 +204,8 @@ static int end_writes(int error)
 {
 	if (uses_descriptors())
 		last_write_time = jd_clock_ns(CLOCK_MONOTONIC);
-	error = jd_first_error(error, dump_output.state == OPEN ? dump.listing_error : 0);
+	if (dump_output.state == OPEN && !jd_files_are_parents)
+		error = jd_first_error(error, dump.listing_error);
 	return jd_first_error(jd_first_error(dump_output.error, map_output.error), error);
 }
 
@@ -249,6 +250,8 @@ int jd_recorder_observe(const struct jd_observer *new_observer)
 	struct jd_load load;
 	int error = 0;
 
+	if (observer == new_observer)
+		return 0;
 	observer = new_observer;
 	jd_for_each_range(range, &live_code) {
 		describe(range, &load);
@@ -260,11 +263,27 @@ int jd_recorder_observe(const struct jd_observer *new_observer)
 
 void jd_recorder_forked(void)
 {
+	jd_files_are_parents = false;
 	parent_has_dump |= dump_output.state == OPEN;
 	jd_file_close(&map);
 	jd_dump_forget(&dump);
 	want(&map_output, settings.map, false);
 	want(&dump_output, settings.dump, false);
+}
+
+void jd_recorder_disown(void)
+{
+	jd_files_are_parents = true;
+	jd_file_close(&map);
+	jd_dump_disown(&dump);
+}
+
+void jd_recorder_release(void)
+{
+	observer = NULL;
+	settings.map = settings.dump = settings.track = false;
+	jd_recorder_configure(&settings);
+	jd_dump_unmap_marker(&dump);
 }
 
 void jd_recorder_trim(void)

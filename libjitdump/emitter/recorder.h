@@ -39,6 +39,15 @@ JD_COLD struct jd_span jd_recorder_block_at(uint64_t address);
 /* The outputs belong to the parent. The live code stays, for the child's own. */
 JD_COLD void jd_recorder_forked(void);
 
+/*
+ * For the child of a fork() that interrupted a call. Nothing may change under that call, so it is
+ * left to finish with no files, and jd_recorder_forked() comes before the next.
+ */
+JD_COLD void jd_recorder_disown(void);
+
+/* The library is being unloaded: lets go of every descriptor, mapping and allocation. */
+JD_COLD void jd_recorder_release(void);
+
 /* Cuts off the zeros that "fast" keeps ahead of the dump. Recording can go on. */
 JD_COLD void jd_recorder_trim(void);
 

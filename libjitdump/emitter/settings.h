@@ -4,13 +4,15 @@
 
 #include "base/words.h"
 #include "include/jitdump.h"
+#include "base/arch.h"
 
 #include <limits.h>
 
 #define JD_SETTINGS_WORDS \
 	"0, off, 1, on, map, dump, func, src, ir, dir=PATH, flat, fast, max=SIZE, track, help"
 
-#define JD_ALL_FEATURES (JITDUMP_NAMES | JITDUMP_LINES | JITDUMP_OPS | JITDUMP_UNWIND)
+#define JD_ALL_FEATURES \
+	(JITDUMP_NAMES | JITDUMP_LINES | JITDUMP_OPS | (JD_KNOWS_HOST_ARCH ? JITDUMP_UNWIND : 0))
 
 enum jd_detail {
 	JD_DETAIL_SRC,

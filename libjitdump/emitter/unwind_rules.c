@@ -41,7 +41,8 @@ static bool is_possible(const struct rule *rule)
 void jitdump_cfi(struct jitdump_builder *b, uint32_t offset, uint32_t reg, uint32_t how,
 		 uint32_t base, int32_t disp)
 {
-	struct rule *rule = b ? jd_rows_add(&b->rules, sizeof(*rule), offset) : NULL;
+	struct rule *rule =
+		b && JD_KNOWS_HOST_ARCH ? jd_rows_add(&b->rules, sizeof(*rule), offset) : NULL;
 
 	if (!rule)
 		return;
@@ -56,7 +57,7 @@ void jitdump_eh_frame(struct jitdump_builder *b, const void *section, size_t siz
 	struct jd_frame_section frames = { .bytes = { section, section ? size : 0 } };
 	struct jd_fde fde;
 
-	if (!b)
+	if (!b || !JD_KNOWS_HOST_ARCH)
 		return;
 	if (jd_read_frame_entry(&frames, &fde_offset, &fde) != JD_FRAME_FDE ||
 	    fde.program.return_column > MAX_REGISTER) {

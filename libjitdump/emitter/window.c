@@ -7,10 +7,15 @@
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+#include <sys/ioctl.h>
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
+
+/* FS_IOC_GETFLAGS and FS_EXTENT_FL of linux/fs.h, which a musl toolchain may lack. */
+#define GET_FILE_FLAGS _IOR('f', 1, long)
+#define HAS_EXT4_EXTENTS 0x80000
 
 #define SMALLEST_STEP (64 * 1024)
 #define LARGEST_STEP (2 * 1024 * 1024)
@@ -24,13 +29,17 @@ static bool writes_in_place(int fd)
 	static const uint32_t ext4 = 0xef53, xfs = 0x58465342, tmpfs = 0x01021994,
 			      overlay = 0x794c7630;
 	struct statfs status;
+	int flags[2] = { 0 };
 
 	if (fstatfs(fd, &status))
 		return false;
 
 	uint32_t type = status.f_type;
 
-	return type == ext4 || type == xfs || type == tmpfs || type == overlay;
+	/* overlayfs does not say what lies under it, but it passes on a flag that only ext4 has. */
+	if (type == overlay)
+		return ioctl(fd, GET_FILE_FLAGS, flags) == 0 && (flags[0] & HAS_EXT4_EXTENTS);
+	return type == ext4 || type == xfs || type == tmpfs;
 }
 
 static void unmap(struct jd_window *window)
@@ -52,7 +61,7 @@ static bool allocate(const struct jd_file *file, uint64_t end)
 	return granted;
 }
 
-static bool slide(struct jd_window *window, struct jd_file *file, size_t needed)
+JD_COLD static bool slide(struct jd_window *window, struct jd_file *file, size_t needed)
 {
 	uint64_t step = SMALLEST_STEP;
 
@@ -108,6 +117,13 @@ bool jd_window_append(struct jd_window *window, struct jd_file *file, const stru
 	memcpy(unit, parts[0].iov_base, id_and_size);
 	file->size += size;
 	return true;
+}
+
+void jd_window_disown(const struct jd_window *window)
+{
+	if (window->memory)
+		(void)mmap(window->memory, window->end - window->start, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 void jd_window_close(struct jd_window *window, struct jd_file *file)

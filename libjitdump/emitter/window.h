@@ -20,6 +20,9 @@ struct jd_window {
 bool jd_window_append(struct jd_window *window, struct jd_file *file, const struct iovec *parts,
 		      int count, size_t reserve);
 
+/* In a forked child: puts plain memory in its place. */
+JD_COLD void jd_window_disown(const struct jd_window *window);
+
 /* Unmaps it and cuts off the zeros. */
 void jd_window_close(struct jd_window *window, struct jd_file *file);
 

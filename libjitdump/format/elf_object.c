@@ -150,7 +150,9 @@ JD_COLD static bool read_sections(struct jd_elf_object *object, struct jd_span *
 JD_COLD int jd_elf_open(struct jd_elf_object *object, struct jd_span bytes)
 {
 	static const uint8_t start[] = {
-		ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB
+		ELFMAG0,    ELFMAG1,
+		ELFMAG2,    ELFMAG3,
+		ELFCLASS64, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB
 	};
 	const Elf64_Ehdr *header = &object->header;
 	struct jd_elf_function function = { 0 };
@@ -159,7 +161,7 @@ JD_COLD int jd_elf_open(struct jd_elf_object *object, struct jd_span bytes)
 	*object = (struct jd_elf_object){ .bytes = bytes };
 	get_item(bytes, 0, 0, &object->header, sizeof(*header));
 	if (memcmp(header->e_ident, start, sizeof(start)) != 0 ||
-	    header->e_machine != JD_HOST_ARCH->elf_machine ||
+	    header->e_machine != jd_host_elf_machine() ||
 	    header->e_shentsize != sizeof(Elf64_Shdr) || !header->e_shnum ||
 	    header->e_shoff > bytes.size ||
 	    header->e_shnum * sizeof(Elf64_Shdr) > bytes.size - header->e_shoff ||
@@ -193,7 +195,7 @@ JD_COLD void jd_put_elf_function(struct jd_buffer *out, const struct jd_elf_obje
 		return;
 	if (object->has_lines)
 		jd_put_pair_section(out, JD_SECTION_IN_OBJECT, id, function->address);
-	if (end && places[end - 1].address == function->address &&
+	if (JD_KNOWS_HOST_ARCH && end && places[end - 1].address == function->address &&
 	    jd_read_frame_entry(&object->eh_frame, &(size_t){ places[end - 1].offset }, &fde) ==
 		    JD_FRAME_FDE)
 		jd_put_unwind(out, &fde.program);

@@ -12,7 +12,8 @@
  *  - Strings are NUL-terminated and copied. They may hold any bytes.
  *  - In a struct, zero means "default". Structs grow only at the end, and an
  *    older library ignores a tail that it does not know.
- *  - Every function is thread-safe and fork-safe. None is async-signal-safe.
+ *  - Every function is thread-safe and fork-safe. None is async-signal-safe,
+ *    but a handler that interrupts one may fork() or exit().
  *  - No inline functions, exported variables, enums or bool: the whole interface
  *    is reachable through any FFI, and the constants never change. Valid as C99
  *    and as C++11.

@@ -143,8 +143,8 @@ void jitdump_profile_end(void);
 
 /*
  * The sampler by hand. spec holds the words of $JITDUMP_PROFILE; NULL is "1". It samples the CPU
- * time of every thread, with SIGPROF and a thread of its own, and forgets any earlier samples. It
- * does not go on in a forked child.
+ * time of every thread, with signals and two threads of its own, and forgets any earlier samples.
+ * It does not go on in a forked child.
  *
  * -EINVAL:   an unknown word.
  * -EBUSY:    the host has a handler for SIGPROF.

@@ -7,12 +7,14 @@
  */
 #include "base/host.h"
 #include "profiler/sampler/timers.h"
+#include "profiler/sampler/signals.h"
 
 #include <dlfcn.h>
 #include <err.h>
 #include <execinfo.h>
 #include <jitdump_profiler.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { CODE_SIZE = 200, STRIDE = 208, ROWS = 10, LOOKUPS = 1000000, DEPTH = 30, WALKS = 20000 };
 enum { SLICES = 40, SLICE_STEPS = 20000000 };
@@ -134,14 +136,16 @@ static uint64_t time_slice_with_empty_handler(void)
 {
 	struct jd_timers timers = { .period_ns = JD_NS_PER_SECOND / 1000 };
 
-	signal(SIGPROF, ignore);
+	jd_signals_take();
+	signal(SIGURG, ignore);
 	jd_timers_update(&timers);
 
 	uint64_t time = time_slice();
 
 	jd_timers_stop(&timers, false);
 	jd_timers_deinit(&timers);
-	signal(SIGPROF, SIG_IGN);
+	signal(SIGURG, SIG_DFL);
+	jd_signals_give_back();
 	return time;
 }
 
@@ -159,6 +163,44 @@ static int time_sampling(void)
 		printf("%.3f %.3f\n", 100.0 * empty / plain - 100, 100.0 * sampled / plain - 100);
 	}
 	return 0;
+}
+
+static void *idle(void *unused)
+{
+	for (;;)
+		pause();
+	return unused;
+}
+
+/* Prints the percentage of a core that the sampler takes, and the milliseconds of its start and
+ * stop. */
+static void time_idling(size_t threads)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, 64 * 1024);
+	while (threads--) {
+		if (pthread_create(&thread, &attributes, idle, NULL))
+			errx(1, "can't start that many threads");
+	}
+	sleep(1);
+
+	uint64_t before = jd_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+
+	if (jitdump_profile_start(NULL))
+		errx(1, "jitdump_profile_start failed");
+
+	uint64_t start = jd_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+
+	sleep(5);
+
+	uint64_t end = jd_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+
+	jitdump_profile_stop();
+	printf("%.2f %.1f\n", 100.0 * (end - start) / (5 * JD_NS_PER_SECOND),
+	       (jd_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - end + start - before) / 1e6);
 }
 
 /* Distinct functions, as on a real stack. */
@@ -192,9 +234,11 @@ int main(int argc, char **argv)
 		errx(1, "jitdump_profiler_enable failed");
 	if (argc == 3 && !strcmp(argv[1], "lookup"))
 		time_lookups(strtoul(argv[2], NULL, 10));
+	else if (argc == 3 && !strcmp(argv[1], "idle"))
+		time_idling(strtoul(argv[2], NULL, 10));
 	else if (argc == 2)
 		descend(strcmp(argv[1], "walk") ? time_sampling : time_walks);
 	else
-		errx(2, "usage: profiler lookup BLOBS | walk | sampling");
+		errx(2, "usage: profiler lookup BLOBS | idle THREADS | walk | sampling");
 	return 0;
 }

@@ -20,6 +20,15 @@ profiler sampling | while read -r empty ours; do
 	sample sampler "$ours"
 done
 
+sample core 100
+for threads in 1000 10000; do
+	for _ in 1 2 3; do
+		figures=$(profiler idle "$threads")
+		sample "idle-$threads" "${figures% *}"
+		sample "start-$threads" "${figures#* }"
+	done
+done
+
 echo "profiler: $RUNS runs, $(nproc) CPUs"
 table "ns per lookup among $blobs blobs"
 row 'bsearch over a sorted array' bsearch
@@ -28,6 +37,12 @@ table 'ns per walk of 30 frames'
 row 'glibc backtrace' backtrace
 row 'libunwind unw_backtrace' libunwind backtrace backtrace
 row jitdump_walk walk backtrace backtrace 0.2
+table '% of a core, with idle threads'
+row '1,000 threads' idle-1000 'a core' core 0.01
+row '10,000 threads' idle-10000 'a core' core 0.03
+table 'ms of CPU to start and stop'
+row '1,000 threads' start-1000
+row '10,000 threads' start-10000
 table '% slower at 1 kHz, 30 frames deep'
 row 'an empty handler' empty
 row 'the sampler' sampler

@@ -3,13 +3,28 @@
 
 #include "emitter/observer.h"
 #include "include/jitdump_profiler.h"
+#include "base/lock.h"
 
 static void (*tell_compilation)(const struct jd_function *function);
+
+/* The process may have several copies of the emitter, each with a lock of its own. */
+static struct jd_lock lock;
+static _Atomic bool follows_emitters;
+
+static int apply(struct jd_index *index, const struct jd_index_change *change)
+{
+	bool is_taken = jd_lock_take(&lock);
+	int error = is_taken ? jd_index_apply(index, change) : -EDEADLK;
+
+	if (is_taken)
+		jd_lock_release(&lock);
+	return error;
+}
 
 /* With no region for want of memory, the range still loses its old name. */
 static int place(struct jd_index *index, struct jd_index_change change)
 {
-	int error = jd_index_apply(index, &change);
+	int error = apply(index, &change);
 
 	if (!change.region)
 		return -ENOMEM;
@@ -30,19 +45,19 @@ static int add(uint64_t address, uint32_t size, struct jd_span block)
 /* A copy, since samples still refer to the blob as it was. */
 static int move(uint64_t from, uint64_t to, uint32_t size)
 {
-	const struct jd_range *range = jd_range_map_find(jd_index_map(&jd_blobs), from);
+	struct jd_index_copy *blobs = jd_index_enter(&jd_blobs);
+	const struct jd_range *range = jd_range_map_find(&blobs->map, from);
 	const struct jd_code *code = range ? ((struct jd_region *)range->value)->code : NULL;
+	struct jd_region *moved = code ? jd_blob_region_create(to, code->size, code->block) : NULL;
 
+	jd_index_leave(blobs);
 	return place(&jd_blobs,
-		     (struct jd_index_change){
-			     to, to + size,
-			     code ? jd_blob_region_create(to, code->size, code->block) : NULL, from,
-			     from + size });
+		     (struct jd_index_change){ to, to + size, moved, from, from + size });
 }
 
 static int remove_range(uint64_t start, uint64_t end)
 {
-	return jd_index_apply(&jd_blobs, &(struct jd_index_change){ start, .end = end });
+	return apply(&jd_blobs, &(struct jd_index_change){ start, .end = end });
 }
 
 static int add_interpreter(struct jd_interpreter layout)
@@ -50,7 +65,7 @@ static int add_interpreter(struct jd_interpreter layout)
 	struct jd_index_change change = { layout.address, .end = layout.address + layout.size };
 
 	if (!layout.handle_offset)
-		return jd_index_apply(&jd_interpreters, &change);
+		return apply(&jd_interpreters, &change);
 
 	struct jd_interpreter_region *added = malloc(sizeof(*added));
 
@@ -66,7 +81,7 @@ static int add_function(struct jd_handle handle)
 	struct jd_index_change change = { handle.handle, .end = handle.handle + 1 };
 
 	if (!handle.block.size)
-		return jd_index_apply(&jd_functions, &change);
+		return apply(&jd_functions, &change);
 	change.region = jd_blob_region_create(handle.first_position, handle.position_count + 1,
 					      handle.block);
 	return place(&jd_functions, change);
@@ -87,11 +102,16 @@ static int note(enum jd_section tag, struct jd_span payload)
 	return 0;
 }
 
+static const struct jd_observer observer = { JD_OBSERVER_VERSION, add, move, remove_range, note };
+
+const struct jd_observer *jitdump_private_observer(uint32_t version)
+{
+	return version == JD_OBSERVER_VERSION && atomic_load(&follows_emitters) ? &observer : NULL;
+}
+
 int jd_follow_emitter(void (*on_compilation)(const struct jd_function *function))
 {
-	static const struct jd_observer observer = { JD_OBSERVER_VERSION, add, move, remove_range,
-						     note };
-
 	tell_compilation = on_compilation;
+	atomic_store(&follows_emitters, true);
 	return jitdump_private_observe(&observer);
 }

@@ -17,4 +17,24 @@ struct jd_registers jd_registers_of(const void *ucontext, uint64_t others[JD_GEN
 				      saved[REG_RBP], 0,
 				      others,         (1u << JD_COUNT(by_number)) - 1 };
 }
+
+__asm__(".pushsection .text.jd_call_on_stack, \"ax\"\n"
+	".globl jd_call_on_stack\n"
+	".hidden jd_call_on_stack\n"
+	".type jd_call_on_stack, @function\n"
+	"jd_call_on_stack:\n"
+	"	.cfi_startproc\n"
+	"	push %rbp\n"
+	"	.cfi_def_cfa_offset 16\n"
+	"	.cfi_offset %rbp, -16\n"
+	"	mov %rsp, %rbp\n"
+	"	.cfi_def_cfa_register %rbp\n"
+	"	mov %rcx, %rsp\n"
+	"	call *%rdx\n"
+	"	leave\n"
+	"	.cfi_def_cfa %rsp, 8\n"
+	"	ret\n"
+	"	.cfi_endproc\n"
+	".size jd_call_on_stack, . - jd_call_on_stack\n"
+	".popsection");
 #endif

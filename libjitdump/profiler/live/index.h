@@ -35,11 +35,11 @@ struct jd_index {
 	struct jd_index_change last_change;
 };
 
-/* Blobs, changed under the emitter's lock, and libraries, changed under the profiler's. */
+/* Blobs, changed under the lock in blobs.c, and libraries, changed under the profiler's. */
 extern struct jd_index jd_blobs, jd_libraries;
 
 /*
- * Likewise under the emitter's lock. A function's region is at its handle, and has its first
+ * These change as blobs do. A function's region is at its handle, and has its first
  * position as its base. Most JITs have neither, and then a walk does not enter them.
  */
 extern struct jd_index jd_interpreters, jd_functions;

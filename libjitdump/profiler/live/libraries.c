@@ -4,11 +4,16 @@
 #include "base/host.h"
 #include "base/set.h"
 #include "profiler/live/index.h"
+#include "profiler/live/mapped_libraries.h"
+#include "profiler/live/thread.h"
 
 #include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
+#include <sys/single_threaded.h>
+
+#define MAPS_INTERVAL_NS 200000000
 
 struct refresh {
 	struct jd_set loaded; /* of regions */
@@ -20,6 +25,8 @@ struct refresh {
 static struct jd_strings paths;
 static unsigned long long known_changes;
 static uint64_t last_look;
+/* Then no library is sure to stay mapped, and so none is read in place. */
+static bool avoids_loader;
 
 static const char *path_of(const struct dl_phdr_info *info, uint64_t start)
 {
@@ -29,7 +36,7 @@ static const char *path_of(const struct dl_phdr_info *info, uint64_t start)
 
 	if (vdso && start - vdso < (uint64_t)getpagesize())
 		path = JD_VDSO_NAME;
-	else if (path[0] != '/' && realpath(path[0] ? path : "/proc/self/exe", resolved))
+	else if (path[0] != '/' && realpath(path[0] ? path : "/proc/thread-self/exe", resolved))
 		path = resolved;
 
 	uint32_t id = jd_strings_add(&paths, path, strlen(path));
@@ -58,7 +65,7 @@ static struct jd_unwind_table *summarise(const struct dl_phdr_info *info, const 
 	struct jd_frame_section section = { 0 };
 	struct jd_unwind_table *table;
 
-	for (size_t i = 0; i < info->dlpi_phnum; i++) {
+	for (size_t i = 0; !avoids_loader && i < info->dlpi_phnum; i++) {
 		if (info->dlpi_phdr[i].p_type != PT_GNU_EH_FRAME ||
 		    !jd_find_eh_frame(loaded_bytes, info, info->dlpi_phdr[i].p_vaddr, &section))
 			continue;
@@ -87,7 +94,10 @@ static size_t copy_notes(const struct dl_phdr_info *info, uint8_t *notes)
 
 		if (segment->p_type != PT_NOTE || !part)
 			continue;
-		memcpy(notes + size, bytes.data, part);
+		if (!avoids_loader)
+			memcpy(notes + size, bytes.data, part);
+		else if (!jd_read_safely((uintptr_t)bytes.data, part, notes + size))
+			continue;
 		size += part;
 	}
 	return size;
@@ -152,7 +162,6 @@ static struct jd_region *find_or_add(const struct dl_phdr_info *info, struct jd_
 	return &library->region;
 }
 
-/* The loader's lock is held, so the library stays mapped. */
 static int visit(struct dl_phdr_info *info, size_t size, void *context)
 {
 	struct refresh *refresh = context;
@@ -174,13 +183,22 @@ static int visit(struct dl_phdr_info *info, size_t size, void *context)
 	return 0;
 }
 
-int jd_refresh_libraries(void)
+void jd_libraries_forked(void)
 {
-	struct refresh refresh = { JD_SET(void *, void *), .is_first = true };
+	avoids_loader |= !__libc_single_threaded;
+}
+
+int jd_refresh_libraries(bool may_wait)
+{
+	struct refresh refresh = { JD_SET(void *, void *), .is_first = !avoids_loader };
 	const struct jd_range *range;
 	uint64_t now = jd_clock_ns(CLOCK_MONOTONIC);
 
-	dl_iterate_phdr(visit, &refresh);
+	if (!avoids_loader)
+		dl_iterate_phdr(visit, &refresh);
+	else if ((may_wait && now - last_look < MAPS_INTERVAL_NS) ||
+		 jd_iterate_mapped_libraries(visit, &refresh))
+		return 0;
 	for (uint64_t at = 0; !refresh.is_unchanged &&
 			      (range = jd_range_map_next(jd_index_map(&jd_libraries), at));) {
 		at = range->end;

@@ -16,6 +16,10 @@ struct jd_library {
 	uint8_t notes[JD_MAX_NOTES];
 };
 
-int jd_refresh_libraries(void);
+/* may_wait lets it put off a look that would be costly. */
+int jd_refresh_libraries(bool may_wait);
+
+/* In a forked child. */
+void jd_libraries_forked(void);
 
 #endif

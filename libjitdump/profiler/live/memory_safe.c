@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
+#include <stdatomic.h>
 
 /* The smallest page of either machine. */
 #define PAGE 4096
@@ -13,6 +14,7 @@
 /* GCC takes the model from the definition alone. */
 _Thread_local struct jd_thread jd_this_thread __attribute__((tls_model("initial-exec")));
 uintptr_t jd_first_stack_top;
+_Atomic bool jd_is_sandboxed;
 
 /* The kernel copies the signal set before it looks at the invalid request. */
 static bool is_readable(uintptr_t address)
@@ -27,10 +29,15 @@ __attribute__((no_sanitize("address", "thread"))) bool jd_read_safely(uint64_t a
 								      void *out)
 {
 	struct iovec local = { out, size }, remote = { (void *)(uintptr_t)address, size };
-	long got = syscall(SYS_process_vm_readv, getpid(), &local, 1, &remote, 1, 0);
 
-	if (got >= 0 || errno == EFAULT)
-		return got == (long)size;
+	if (!atomic_load_explicit(&jd_is_sandboxed, memory_order_relaxed)) {
+		/* Not the pid, whose thread may have ended. */
+		long got = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &local, 1, &remote, 1,
+				   0);
+
+		if (got >= 0 || errno == EFAULT)
+			return got == (long)size;
+	}
 	/* Where that call is forbidden, only an unmapping at this very moment could hurt. */
 	if (!is_readable(address) || !is_readable(address + size - 1))
 		return false;
@@ -46,8 +53,8 @@ __attribute__((no_sanitize("address", "thread"))) bool jd_read_safely(uint64_t a
 static void learn_stack(struct jd_thread *thread, uintptr_t sp)
 {
 	if (!thread->stack_high) {
-		bool is_first = jd_first_stack_top - (uintptr_t)&sp < LARGEST_STACK &&
-				syscall(SYS_gettid) == getpid();
+		bool is_first =
+			jd_first_stack_top - sp < LARGEST_STACK && syscall(SYS_gettid) == getpid();
 
 		thread->stack_low = is_first ? jd_first_stack_top : (uintptr_t)pthread_self();
 		thread->stack_high = thread->stack_low;

@@ -18,6 +18,9 @@ extern _Thread_local struct jd_thread jd_this_thread __attribute__((tls_model("i
 /* Above all of the first thread's frames. Set before any walk. */
 extern uintptr_t jd_first_stack_top;
 
+/* For good, once a seccomp filter may kill for perf_event_open() or process_vm_readv(). */
+extern _Atomic bool jd_is_sandboxed;
+
 /* Reads the calling thread's stack directly, and anything else through the kernel. */
 struct jd_live_memory {
 	struct jd_memory memory;
@@ -35,5 +38,7 @@ enum { JD_LABEL_OUTER, JD_LABEL_STACK, JD_LABEL_CHECK };
 
 /* One file per architecture. */
 struct jd_registers jd_registers_of(const void *ucontext, uint64_t others[JD_GENERAL_REGISTERS]);
+__attribute__((visibility("hidden"))) void
+jd_call_on_stack(void *first, void *second, void (*function)(void *, void *), void *top);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "profiler/live/walk.h"
 #include "profiler/sampler/ring.h"
+#include "profiler/sampler/signals.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,6 +12,12 @@
 #define MAX_LABEL_STRING 255
 #define MAX_MARKER_STRING 4095
 #define MAX_FRAME_SIZE (1 + 3 * JD_MAX_VARINT + 3 * (MAX_LABEL_STRING + 1))
+
+/* A sample takes under 5 KB, and several times that with a sanitizer. */
+#define STACK_SIZE (32 * 1024)
+
+static _Alignas(16) uint8_t stacks[64][STACK_SIZE];
+static _Atomic uint64_t busy_stacks;
 
 static uint8_t *put_string(uint8_t *next, const char *text, size_t limit)
 {
@@ -68,12 +75,17 @@ static uint8_t *put_stack(struct jd_slot *slot, const void *ucontext)
 	return next;
 }
 
-void jd_take_sample(int number, siginfo_t *info, void *ucontext)
+static void take_sample(void *signal_info, void *ucontext)
 {
+	const siginfo_t *info = signal_info;
+
+	/* Blocking SIGPROF keeps a thread from being sampled, whichever signal the timer sends. */
+	if (sigismember(&((ucontext_t *)ucontext)->uc_sigmask, SIGPROF))
+		return;
+
 	int saved_errno = errno;
 	struct jd_slot *slot = jd_ring_take_slot();
 
-	(void)number;
 	if (slot) {
 		slot->entry = (struct jd_entry){
 			.kind = JD_ENTRY_SAMPLE,
@@ -90,6 +102,28 @@ void jd_take_sample(int number, siginfo_t *info, void *ucontext)
 	errno = saved_errno;
 }
 
+/* The host's stack may have room for little more than the kernel has put there. */
+void jd_take_sample(int number, siginfo_t *info, void *ucontext)
+{
+	uint64_t busy = atomic_load(&busy_stacks), mine;
+
+	(void)number;
+	do {
+		mine = ~busy & (busy + 1);
+	} while (mine && !atomic_compare_exchange_weak(&busy_stacks, &busy, busy | mine));
+	if (!mine) {
+		atomic_fetch_add(&jd_ring.missed_samples, 1);
+		return;
+	}
+	jd_call_on_stack(info, ucontext, take_sample, stacks[__builtin_ctzll(mine)] + STACK_SIZE);
+	atomic_fetch_and(&busy_stacks, ~mine);
+}
+
+void jd_forget_sample_stacks(void)
+{
+	atomic_store(&busy_stacks, 0);
+}
+
 uint64_t jitdump_marker_begin(void)
 {
 	return atomic_load_explicit(&jd_ring.is_open, memory_order_relaxed)
@@ -97,10 +131,9 @@ uint64_t jitdump_marker_begin(void)
 		       : 0;
 }
 
-void jitdump_marker_end(uint64_t begin, const char *name, const char *text)
+static void put_marker(uint64_t begin, uint64_t now, const char *name, const char *text)
 {
-	uint64_t now = jitdump_marker_begin();
-	struct jd_slot *slot = now ? jd_ring_take_slot() : NULL;
+	struct jd_slot *slot = jd_ring_take_slot();
 
 	if (!slot)
 		return;
@@ -116,6 +149,20 @@ void jitdump_marker_end(uint64_t begin, const char *name, const char *text)
 		.start = begin && begin < now ? begin : now,
 	};
 	jd_ring_submit(slot);
+}
+
+/* A handler that exits, forks or jumps away would leave a slot or the ring's lock taken for good.
+ */
+void jitdump_marker_end(uint64_t begin, const char *name, const char *text)
+{
+	uint64_t now = jitdump_marker_begin();
+	sigset_t mask;
+
+	if (!now)
+		return;
+	jd_block_signals(&mask);
+	put_marker(begin, now, name, text);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 void jitdump_marker(const char *name, const char *text)

@@ -8,6 +8,7 @@
 #include "emitter/messages.h"
 #include "profiler/sampler/ring.h"
 #include "profiler/sampler/sampler.h"
+#include "profiler/live/thread.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -17,6 +18,11 @@
 #define LOWEST_SHARE 0.005
 /* Less than this may be the kernel's coarse accounting. */
 #define NOTABLE_GAP_NS 100000000
+
+#define NOTABLE_PERCENT 10
+
+bool jd_is_forked_child;
+_Atomic bool jd_has_seen_code;
 
 void jd_say(const char *format, ...)
 {
@@ -42,7 +48,14 @@ void jd_say_limits(void)
 		 used = jd_sampler_user_time();
 
 	jd_ring_unlock();
-	if (timers->perf_error)
+	if (jd_sampler.unknown_percent >= NOTABLE_PERCENT)
+		jd_say("%u%% of the samples are in code that no JIT has described to the profiler%s",
+		       jd_sampler.unknown_percent,
+		       atomic_load(&jd_has_seen_code)
+			       ? ""
+			       : "; a JIT with its own copy of libjitdump must have version " JITDUMP_VERSION
+				 ", be position-independent, and make its first call after the profiler is on");
+	if (timers->perf_error && !atomic_load(&jd_is_sandboxed))
 		jd_say("perf_event_open failed (%s), so it fell back on POSIX CPU timers, which tick only at the kernel's rate",
 		       strerror(-timers->perf_error));
 	if (overwritten)
@@ -51,7 +64,7 @@ void jd_say_limits(void)
 	if (missed)
 		jd_say("%" PRIu64 " samples were dropped while the buffer was being read", missed);
 	if (jd_sampler.lost_signal)
-		jd_say("sampling ended early: the program installed its own handler for SIGPROF");
+		jd_say("sampling was interrupted: the program took over SIGURG, SIGWINCH and SIGPROF");
 	else if (used > sampled + NOTABLE_GAP_NS && used - sampled > used / 5)
 		jd_say("%" PRIu64
 		       "%% of the user time has no samples, as in threads that block SIGPROF or live only for milliseconds",
@@ -92,10 +105,11 @@ static int print_report(const struct jd_profile *profile)
 }
 
 static void put_path(struct jd_buffer *path, const struct jd_output *output,
-		     const struct jd_format *format)
+		     const struct jd_format *format, unsigned attempt)
 {
 	const char *pattern = output->path, *extension = jd_extension_of(format, pattern);
 
+	jd_buffer_reset(path);
 	for (const char *c = pattern; c < extension; c++) {
 		if (c[0] == '%' && c[1] == 'p') {
 			jd_put_decimal(path, getpid());
@@ -104,23 +118,39 @@ static void put_path(struct jd_buffer *path, const struct jd_output *output,
 			jd_put_u8(path, *c);
 		}
 	}
+	if (attempt)
+		jd_put_format(path, attempt > 1 ? "-%d-%u" : "-%d", (int)getpid(), attempt);
 	if (output->number)
 		jd_put_format(path, ".%u", output->number);
 	jd_put_string(path, extension);
 }
 
-static int write_file(const struct jd_profile *profile, const struct jd_format *format,
-		      const char *path)
+/* A parent keeps the plain name, even if its forked child is done first. */
+static void put_free_path(struct jd_buffer *path, const struct jd_output *output,
+			  const struct jd_format *format)
+{
+	unsigned attempt = output->is_of_scope && jd_is_forked_child && !strstr(output->path, "%p");
+
+	do
+		put_path(path, output, format, attempt++);
+	while (output->is_of_scope && !path->failed && jd_is_from_this_run((char *)path->data));
+}
+
+static int write_file(const struct jd_profile *profile, const struct jd_output *output,
+		      const struct jd_format *format, struct jd_buffer *path)
 {
 	struct jd_output_file file;
-	int error = jd_output_file_open(&file, path);
+	int error = jd_output_file_open(&file, (char *)path->data);
 
 	if (!error) {
 		error = format->write(profile, file.stream);
 		error = jd_first_error(error, jd_output_file_close(&file));
 	}
+	/* As late as can be, since others may be ending too. */
+	put_free_path(path, output, format);
+	file.path = (char *)path->data;
 	if (!error)
-		error = jd_output_file_publish(&file);
+		error = path->failed ? -ENOMEM : jd_output_file_publish(&file);
 	if (error && file.temporary)
 		unlink(file.temporary);
 	free(file.temporary);
@@ -133,13 +163,13 @@ static int export(const struct jd_profile *profile, const struct jd_output *outp
 	struct jd_buffer path = { 0 };
 	struct jd_signal_guard guard;
 
-	put_path(&path, output, format);
+	put_path(&path, output, format, 0);
 	jd_signal_guard_begin(&guard);
 
-	int error = path.failed ? -ENOMEM : write_file(profile, format, (char *)path.data);
+	int error = path.failed ? -ENOMEM : write_file(profile, output, format, &path);
 
 	jd_signal_guard_end(&guard);
-	if (!error && output->is_announced)
+	if (!error && output->is_of_scope)
 		jd_say("wrote %s: %" PRIu64 " samples of %.200s", (char *)path.data,
 		       profile->samples, jd_profile_string(profile, profile->title));
 	jd_buffer_deinit(&path);
@@ -159,7 +189,7 @@ int jd_write_output(const struct jd_output *output)
 		profile.title = jd_profile_add_string(&profile, output->title);
 	if (profile.failed)
 		error = -ENOMEM;
-	else if (!profile.samples && output->scopes != JD_ALL_SCOPES)
+	else if (!profile.samples && output->scopes)
 		error = -ENODATA;
 	else
 		error = format ? export(&profile, output, format) : print_report(&profile);

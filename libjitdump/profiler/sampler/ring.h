@@ -20,8 +20,7 @@ enum jd_entry_kind { JD_ENTRY_SAMPLE, JD_ENTRY_MARKER };
 /* A sample's frames follow, innermost first; or a marker's name and text. */
 struct jd_entry {
 	uint16_t size; /* with this header */
-	uint8_t kind;
-	uint8_t scope;
+	uint16_t kind : 1, scope : 15;
 	uint32_t tid;
 	uint64_t time;
 	union {

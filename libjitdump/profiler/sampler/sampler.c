@@ -8,28 +8,22 @@
 #include "profiler/live/libraries.h"
 #include "profiler/live/walk.h"
 #include "profiler/sampler/ring.h"
+#include "profiler/sampler/signals.h"
+#include "profiler/sampler/watcher.h"
 
 #include <sched.h>
-#include <semaphore.h>
+
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
-/* The watcher looks for new threads and libraries this often, and sooner while threads come and go.
- */
-#define LONGEST_WAIT_NS 8000000
-#define SHORTEST_WAIT_NS 1000000
-
 struct jd_sampler jd_sampler;
-pthread_mutex_t jd_profiler_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static struct sigaction host_action;
-static pthread_t watcher;
-static sem_t stop_request;
+struct jd_lock jd_profiler_lock;
 
 static void mark_compilation(const struct jd_function *function)
 {
 	struct jd_buffer symbol = { 0 };
 
+	jd_note_compilation();
 	if (!jitdump_marker_begin())
 		return;
 	jd_put_symbol(&symbol, function);
@@ -47,7 +41,7 @@ int jd_profiler_enable(void)
 		error = jd_follow_emitter(mark_compilation);
 		follows_emitter = error != -ENOTSUP;
 	}
-	error = jd_first_error(error, jd_refresh_libraries());
+	error = jd_first_error(error, jd_refresh_libraries(false));
 	atomic_store(&jd_walks_are_enabled, true);
 	return error;
 }
@@ -72,79 +66,6 @@ uint64_t jd_sampler_user_time(void)
 				     : jd_sampler.user_ns;
 }
 
-static bool handler_is_ours(void)
-{
-	struct sigaction action;
-
-	return sigaction(JD_SAMPLING_SIGNAL, NULL, &action) == 0 &&
-	       action.sa_sigaction == jd_take_sample;
-}
-
-/* Returns whether the threads have changed. */
-static bool look_around(void)
-{
-	jd_sampler.timers.ignored_tid = jd_thread_id();
-	if (!jd_sampler.lost_signal && !handler_is_ours()) {
-		jd_sampler.lost_signal = true;
-		jd_timers_stop(&jd_sampler.timers, false);
-	}
-	jd_refresh_libraries();
-	jd_free_dead_regions();
-	return !jd_sampler.lost_signal && jd_timers_update(&jd_sampler.timers) > 0;
-}
-
-/* It only tries the lock, as whoever stops it holds that. */
-static void *watch(void *unused)
-{
-	pthread_setname_np(pthread_self(), "jitdump");
-	for (uint64_t wait = SHORTEST_WAIT_NS;; wait = jd_min(2 * wait, LONGEST_WAIT_NS)) {
-		uint64_t until = jd_clock_ns(CLOCK_REALTIME) + wait;
-
-		if (!sem_timedwait(&stop_request, &(struct timespec){ until / JD_NS_PER_SECOND,
-								      until % JD_NS_PER_SECOND }))
-			return unused;
-		if (pthread_mutex_trylock(&jd_profiler_lock))
-			continue;
-		if (look_around())
-			wait = SHORTEST_WAIT_NS / 2;
-		pthread_mutex_unlock(&jd_profiler_lock);
-	}
-}
-
-/* With every signal blocked, so that none of the host's is delivered there. */
-static int start_watcher(void)
-{
-	sigset_t all, saved;
-
-	sem_init(&stop_request, 0, 0);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &saved);
-
-	int error = pthread_create(&watcher, NULL, watch, NULL);
-
-	pthread_sigmask(SIG_SETMASK, &saved, NULL);
-	return -error;
-}
-
-static void take_signal(void)
-{
-	struct sigaction action = { .sa_sigaction = jd_take_sample,
-				    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-
-	/* Another handler could suspend the thread, or jump away, in the middle of a sample. */
-	sigfillset(&action.sa_mask);
-	sigaction(JD_SAMPLING_SIGNAL, &action, NULL);
-}
-
-/* Ignoring it first drops what is pending, which the default action would make fatal. */
-static void give_back_signal(void)
-{
-	if (!handler_is_ours())
-		return;
-	sigaction(JD_SAMPLING_SIGNAL, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
-	sigaction(JD_SAMPLING_SIGNAL, &host_action, NULL);
-}
-
 static void close_ring(void)
 {
 	atomic_store(&jd_ring.is_open, false);
@@ -152,13 +73,6 @@ static void close_ring(void)
 		jd_ring_lock();
 		jd_ring_unlock();
 	} while (jd_ring_is_in_use() && sched_yield() == 0);
-}
-
-static void stop_timers(void)
-{
-	jd_timers_stop(&jd_sampler.timers, false);
-	give_back_signal();
-	close_ring();
 }
 
 void jd_sampler_discard(void)
@@ -178,28 +92,27 @@ int jd_sampler_start(const struct jd_sampler_settings *settings)
 {
 	if (jd_sampler.is_running)
 		return -EALREADY;
-	sigaction(JD_SAMPLING_SIGNAL, NULL, &host_action);
-	if (host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN)
-		return -EBUSY;
 
-	int error = jd_profiler_enable();
+	int error = jd_signals_take();
 
 	if (error)
 		return error;
+	error = jd_profiler_enable();
+	if (error) {
+		jd_signals_give_back();
+		return error;
+	}
 	jd_sampler_discard();
 	jd_sampler = (struct jd_sampler){ .settings = *settings, .user_ns = process_user_time() };
 	jd_sampler.timers.period_ns = JD_NS_PER_SECOND / settings->hz;
 	jd_ring.capacity = jd_max(settings->buffer_size, JD_MAX_ENTRY);
 	jd_ring.bytes = malloc(jd_ring.capacity);
-	if (!jd_ring.bytes)
-		return -ENOMEM;
-	atomic_store(&jd_ring.is_open, true);
-	take_signal();
-	error = jd_timers_update(&jd_sampler.timers);
-	error = error < 0 ? error : start_watcher();
+	atomic_store(&jd_ring.is_open, jd_ring.bytes != NULL);
+	error = jd_ring.bytes ? jd_watcher_start() : -ENOMEM;
 	jd_sampler.is_running = !error;
 	if (error) {
-		stop_timers();
+		jd_signals_give_back();
+		close_ring();
 		jd_sampler_discard();
 	}
 	return error;
@@ -209,13 +122,13 @@ int jd_sampler_stop(void)
 {
 	if (!jd_sampler.is_running)
 		return -EALREADY;
-	stop_timers();
+	jd_watcher_stop();
+	jd_signals_give_back();
+	close_ring();
 	jd_sampler.user_ns = jd_sampler_user_time();
 	jd_sampler.is_running = false;
-	sem_post(&stop_request);
-	pthread_join(watcher, NULL);
-	sem_destroy(&stop_request);
-	jd_refresh_libraries();
+
+	jd_refresh_libraries(false);
 	return 0;
 }
 
@@ -231,7 +144,8 @@ void jd_sampler_forked(void)
 	jd_sampler.is_running = false;
 	atomic_store(&jd_ring.is_open, false);
 	jd_ring_forget_writers();
-	jd_timers_stop(&jd_sampler.timers, true);
-	give_back_signal();
+	jd_forget_sample_stacks();
+	jd_watcher_forked();
+	jd_signals_give_back();
 	jd_sampler.is_inherited = true;
 }

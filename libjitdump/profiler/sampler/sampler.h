@@ -2,24 +2,22 @@
 #ifndef JD_SAMPLER_SAMPLER_H
 #define JD_SAMPLER_SAMPLER_H
 
-#include "base/base.h"
+#include "base/lock.h"
 #include "profiler/sampler/settings.h"
 #include "profiler/sampler/timers.h"
-
-#include <pthread.h>
-#include <signal.h>
 
 struct jd_sampler {
 	bool is_running;
 	struct jd_sampler_settings settings;
 	struct jd_timers timers;
-	uint64_t user_ns;  /* of the process: at the start, and after the stop, in between */
-	bool is_inherited; /* the samples are a parent process's */
-	bool lost_signal;  /* the host took it over */
+	uint64_t user_ns;         /* of the process: at the start, and after the stop, in between */
+	unsigned unknown_percent; /* of the samples in the last profile of all scopes */
+	bool is_inherited;        /* the samples are a parent process's */
+	bool lost_signal;         /* the host took them all over */
 };
 
 extern struct jd_sampler jd_sampler;
-extern pthread_mutex_t jd_profiler_lock;
+extern struct jd_lock jd_profiler_lock;
 
 /* These are the public calls' bodies. */
 int jd_profiler_enable(void);
@@ -36,9 +34,12 @@ uint64_t jd_sampler_user_time(void);
 /* Waits for it; handlers hold it only for a moment. */
 void jd_ring_lock(void);
 
-#define JD_SAMPLING_SIGNAL SIGPROF
+/* Without the lock, from the emitter: the JIT has recorded some code. */
+void jd_note_compilation(void);
 
-void jd_take_sample(int number, siginfo_t *info, void *ucontext);
+/* Samples a program that was not written to be, until it uses the sampler itself. */
+void jd_unasked_scope_begin(const struct jd_sampler_settings *settings);
+void jd_unasked_scope_drop(void);
 
 void jd_scope_begin(const struct jd_sampler_settings *settings, const char *label);
 void jd_scope_end(void);

@@ -24,6 +24,10 @@ static bool parse_option(struct jd_word word, struct jd_sampler_settings *settin
 	struct jd_word value;
 	uint64_t hz;
 
+	if (jd_word_is(word, "sandbox")) {
+		settings->is_sandboxed = true;
+		return true;
+	}
 	if (jd_word_value(word, "buffer", &value))
 		return jd_word_size(value, &settings->buffer_size);
 	if (jd_word_value(word, "out", &value)) {

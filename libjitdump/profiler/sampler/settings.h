@@ -6,8 +6,9 @@
 
 #include <limits.h>
 
-#define JD_SAMPLER_WORDS \
-	"0, off, 1, on, 2, 3, hz=N (up to 100000), out=FILE (" JD_FORMAT_EXTENSIONS "), buffer=SIZE"
+#define JD_SAMPLER_WORDS                                                            \
+	"0, off, 1, on, 2, 3, hz=N (up to 100000), out=FILE (" JD_FORMAT_EXTENSIONS \
+	"), buffer=SIZE, sandbox"
 
 /* How much of the native code a profile shows. */
 enum jd_level {
@@ -19,6 +20,7 @@ enum jd_level {
 
 struct jd_sampler_settings {
 	enum jd_level level;
+	bool is_sandboxed;
 	uint64_t hz, buffer_size;
 	char out[PATH_MAX]; /* absolute, or empty */
 };

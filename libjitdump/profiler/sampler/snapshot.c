@@ -21,6 +21,7 @@ struct snapshot {
 	struct jd_buffer stack; /* the frame ids of the sample at hand, innermost first */
 	struct jd_slot slot;
 	uint32_t pid;
+	uint64_t unknown_samples;
 };
 
 /* A file that has been replaced since it was loaded would give wrong names. */
@@ -109,6 +110,7 @@ static void add_sample(struct snapshot *snapshot, uint32_t thread, struct jd_cur
 	uint32_t stack = JD_NONE;
 
 	snapshot->stack.size = 0;
+	snapshot->unknown_samples += jd_cursor_left(&body) && body.data[body.offset] == JD_TAG_UNKNOWN;
 	while (jd_next_stored_frame(&body, &frame))
 		push_frame(snapshot, &frame, entry->time, !snapshot->stack.size);
 	snapshot->profile->failed |= snapshot->stack.failed;
@@ -119,11 +121,11 @@ static void add_sample(struct snapshot *snapshot, uint32_t thread, struct jd_cur
 			      entry->periods * period);
 }
 
-static void add_entry(struct snapshot *snapshot, struct jd_cursor body, uint64_t scopes)
+static void add_entry(struct snapshot *snapshot, struct jd_cursor body, const bool *scopes)
 {
 	const struct jd_entry *entry = &snapshot->slot.entry;
 
-	if (scopes != JD_ALL_SCOPES && !(scopes >> entry->scope & 1))
+	if (scopes && !scopes[entry->scope])
 		return;
 
 	uint32_t thread = jd_profile_add_thread(snapshot->profile, snapshot->pid, entry->tid);
@@ -149,15 +151,16 @@ static void describe(struct jd_profile *profile)
 	profile->wall_clock_offset = jd_clock_ns(CLOCK_REALTIME) - jd_clock_ns(CLOCK_MONOTONIC);
 	for (uint32_t id = 0; id < profile->threads.count; id++) {
 		struct jd_profile_thread *thread = jd_profile_thread(profile, id);
+		struct jd_thread_status status =
+			jd_thread_status(&jd_sampler.timers, thread->key.tid);
 
-		thread->name = jd_profile_add_string(
-			profile, jd_thread_name(&jd_sampler.timers, thread->key.tid));
+		thread->name = jd_profile_add_string(profile, status.name);
 		thread->process_name = program;
 	}
 	jd_profile_finish(profile);
 }
 
-void jd_snapshot(struct jd_profile *profile, uint64_t scopes, bool with_timeline)
+void jd_snapshot(struct jd_profile *profile, const bool *scopes, bool with_timeline)
 {
 	struct snapshot *snapshot = calloc(1, sizeof(*snapshot));
 
@@ -178,6 +181,9 @@ void jd_snapshot(struct jd_profile *profile, uint64_t scopes, bool with_timeline
 		add_entry(snapshot, jd_ring_read(at, &snapshot->slot), scopes);
 	profile->lost_samples = jd_ring.overwritten_samples + atomic_load(&jd_ring.missed_samples);
 	jd_ring_unlock();
+	if (!scopes)
+		jd_sampler.unknown_percent =
+			profile->samples ? 100 * snapshot->unknown_samples / profile->samples : 0;
 	describe(profile);
 	for (uint32_t id = 0; id < snapshot->files.count; id++) {
 		struct library_file *known = jd_set_item(&snapshot->files, id);

@@ -4,6 +4,7 @@
 # POSIX lists these, but for syscall() and what the compiler and the linker bring in.
 safe_symbols=(
 	clock_gettime getpid memcmp memchr memcpy memmove memset pthread_self strlen strnlen syscall
+	pthread_sigmask sigdelset sigfillset sigismember
 	__errno_location __memcpy_chk __memset_chk __stack_chk_fail __stack_chk_guard
 	_GLOBAL_OFFSET_TABLE_ '__aarch64_(cas|swp|ld).*'
 )

@@ -37,7 +37,8 @@ expected_files() {
 	printf '%s\n' bin/jitdump include/jitdump{,_profiler}.h \
 		lib/libjitdump{,-profiler}.{a,so,so.1,"so.$version"} lib/pkgconfig/jitdump{,-profiler}.pc \
 		share/man/man1/jitdump.1 share/man/man3/libjitdump{,-profiler}.3 \
-		share/bash-completion/completions/jitdump share/lua/5.1/jitdump.lua share/jitdump/jitdump-node.cjs lib/libjitdump-itt.so
+		share/bash-completion/completions/jitdump share/lua/5.1/jitdump.lua share/jitdump/jitdump-node.cjs lib/libjitdump-itt.so \
+		lib/cmake/jitdump/jitdump-config{,-version}.cmake
 	[[ ! -e $BUILD/lib/libjitdump-jvmti.so ]] || echo lib/libjitdump-jvmti.so
 }
 

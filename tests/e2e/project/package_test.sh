@@ -34,6 +34,7 @@ test_tarball_and_clone_install_a_working_product() {
 	tar xf "clone/build/$release.tar.gz"
 	# They hold the same files, so one build speaks for both.
 	diff -r -x .git -x build clone "$release"
+	cc -fsyntax-only "$release/build/jitdump.c"
 	make_in "$release" -j"$(nproc)" CFLAGS=-O0 "PREFIX=$PWD/prefix" install
 	cp "$release"/docs/examples/{one_line.c,arena.h} .
 	rm -rf clone origin "$release"

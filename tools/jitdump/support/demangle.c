@@ -2,7 +2,7 @@
 
 #include "support/memory.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #define STUB_SUFFIX "@plt"
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* xmalloc(), xcalloc(), xrealloc(), xstrdup(), xstrndup(), xmemdup(), xasprintf() */
-#include <libiberty/libiberty.h>
+#include <libiberty.h>
 
 _Noreturn void out_of_memory(void);
 

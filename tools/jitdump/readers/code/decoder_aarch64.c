@@ -3,6 +3,10 @@
 #include <capstone/capstone.h>
 #include <stdio.h>
 
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#endif
+
 #define SIZE 4
 
 /* Instructions that change the flow or refer to an address. Its distance is in words, at bit

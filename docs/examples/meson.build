@@ -1,0 +1,3 @@
+project('examples', 'c')
+
+executable('one_line', 'one_line.c', dependencies: dependency('jitdump'))
