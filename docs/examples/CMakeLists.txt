@@ -6,5 +6,5 @@ find_package(jitdump 1.1 REQUIRED)
 add_executable(one_line one_line.c)
 target_link_libraries(one_line PRIVATE jitdump::jitdump)
 
-add_executable(crash_handler crash_handler.c)
+add_library(crash_handler SHARED crash_handler.c)
 target_link_libraries(crash_handler PRIVATE jitdump::profiler)

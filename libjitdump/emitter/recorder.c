@@ -41,7 +41,7 @@ static const uint8_t note_tags[] = { JD_SECTION_INTERPRETER, JD_SECTION_HANDLE, 
 static struct jd_range_map live_notes[] = { { .count_reference = count_blob_reference },
 					    { .count_reference = count_blob_reference },
 					    { .count_reference = count_blob_reference } };
-static struct jd_settings settings;
+static struct jd_settings in_force;
 static struct output map_output, dump_output;
 static struct jd_file map;
 static struct jd_buffer map_line;
@@ -169,7 +169,7 @@ JD_COLD static void open_dump(void)
 	last_inherited_index = replays ? 0 : dump.last_index;
 
 	dump_output = (struct output){ .state = OPEN };
-	after_dump_write(jd_dump_open(&dump, &settings));
+	after_dump_write(jd_dump_open(&dump, &in_force));
 	jd_for_each_range(range, &live_code) {
 		if (dump_output.state != OPEN || !replays)
 			break;
@@ -225,19 +225,19 @@ void jd_recorder_configure(const struct jd_settings *next)
 {
 	want(&map_output, next->map, true);
 	want(&dump_output, next->dump,
-	     next->flat == settings.flat && strcmp(next->dir, settings.dir) == 0);
+	     next->flat == in_force.flat && strcmp(next->dir, in_force.dir) == 0);
 	if (map_output.state != OPEN)
 		jd_file_close(&map);
 	if (dump_output.state != OPEN)
 		jd_dump_close(&dump);
 	parent_has_dump &= next->dump;
 	jd_recorder_trim();
-	settings = *next;
+	in_force = *next;
 	map.is_stale = true;
 	jd_file_forget_limit();
-	map.max_size = dump.file.max_size = dump.listing.max_size = settings.max_size;
+	map.max_size = dump.file.max_size = dump.listing.max_size = in_force.max_size;
 	dump.listing_error = 0;
-	if (!settings.map && !settings.dump && !settings.track && !observer) {
+	if (!in_force.map && !in_force.dump && !in_force.track && !observer) {
 		jd_range_map_clear(&live_code);
 		for (size_t i = 0; i < JD_COUNT(live_notes); i++)
 			jd_range_map_clear(&live_notes[i]);
@@ -267,8 +267,8 @@ void jd_recorder_forked(void)
 	parent_has_dump |= dump_output.state == OPEN;
 	jd_file_close(&map);
 	jd_dump_forget(&dump);
-	want(&map_output, settings.map, false);
-	want(&dump_output, settings.dump, false);
+	want(&map_output, in_force.map, false);
+	want(&dump_output, in_force.dump, false);
 }
 
 void jd_recorder_disown(void)
@@ -281,8 +281,8 @@ void jd_recorder_disown(void)
 void jd_recorder_release(void)
 {
 	observer = NULL;
-	settings.map = settings.dump = settings.track = false;
-	jd_recorder_configure(&settings);
+	in_force.map = in_force.dump = in_force.track = false;
+	jd_recorder_configure(&in_force);
 	jd_dump_unmap_marker(&dump);
 }
 

@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -38,7 +39,8 @@ static bool writes_in_place(int fd)
 
 	/* overlayfs does not say what lies under it, but it passes on a flag that only ext4 has. */
 	if (type == overlay)
-		return ioctl(fd, GET_FILE_FLAGS, flags) == 0 && (flags[0] & HAS_EXT4_EXTENTS);
+		return syscall(SYS_ioctl, fd, GET_FILE_FLAGS, flags) == 0 &&
+		       (flags[0] & HAS_EXT4_EXTENTS);
 	return type == ext4 || type == xfs || type == tmpfs;
 }
 

@@ -100,7 +100,7 @@ test_cmake() {
 	cmake -S "$examples" -B out.d "-DCMAKE_PREFIX_PATH=$PWD/moved" >/dev/null
 	cmake --build out.d >/dev/null
 	assert_names out.d/one_line
-	assert_match 'libjitdump-profiler[.]so[.]1' <(readelf -d out.d/crash_handler)
+	assert_match 'libjitdump-profiler[.]so[.]1' <(readelf -d out.d/libcrash_handler.so)
 }
 
 test_meson() {

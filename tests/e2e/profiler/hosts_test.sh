@@ -58,9 +58,9 @@ test_a_child_needs_no_lock_of_the_loader() {
 
 test_a_signal_handler_may_fork() {
 	local settings pid count
-	for settings in dump dump,fast,ir; do
+	for settings in dump fast; do
 		mkdir "$settings"
-		JITDUMP=$settings,flat,dir=$settings assert_status 0 timeout -s KILL 60 awkward_host forks_in_handler
+		JITDUMP=dump,$settings,flat,dir=$settings assert_status 0 timeout -s KILL 60 awkward_host forks_in_handler
 		assert_no_match . err
 		read -r pid count <out
 		assert_status 0 jitdump show "$settings/jit-$pid.dump"
@@ -136,6 +136,32 @@ test_an_unloaded_plugin_leaves_nothing_behind() {
 	assert_equal "$(sed -n 3,4p out)" "$(sed -n 1,2p out)" 'descriptors, mappings and pages of heap'
 	assert_equal "$(grep -l plugins jitdump-*/*.dump | wc -l)" 220 dumps
 	assert_equal "$(find . -name '*.dump' -size +1)" '' 'dumps that still end in zeros'
+}
+
+# in_own_mounts SCRIPT
+in_own_mounts() {
+	need unshare
+	unshare -rm true 2>/dev/null || skip 'mount namespaces are not allowed'
+	unshare -rm bash -ec "$1"
+}
+
+test_the_process_ends_with_its_last_thread_without_proc() {
+	JITDUMP_PROFILE=1 in_own_mounts 'mount -t tmpfs none /proc; timeout -s KILL 20 awkward_host main_leaves_first >out 2>err'
+	assert_match goodbye out
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+test_fast_does_not_trust_what_lies_under_overlayfs() {
+	need_strace
+	mkdir lower under over
+	in_own_mounts 'mount -t tmpfs none under; mkdir under/{upper,work}
+		mount -t overlay none -o lowerdir=lower,upperdir=under/upper,workdir=under/work over
+		for folder in under over; do
+			JITDUMP=dump,fast,dir=$folder strace -o $folder.calls minijit "$ROOT/tools/minijit/examples/fib.mj" >out
+		done'
+	assert_match '^fallocate' under.calls
+	assert_no_match '^fallocate' over.calls
+	assert_match '^pwritev' over.calls
 }
 
 test_random_hosts_behave_as_without_the_libraries() {

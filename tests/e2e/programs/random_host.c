@@ -142,15 +142,22 @@ static void run_thread(void)
 
 static void *take_steps(void *unused);
 
+/* The first pthread_exit() loads a library, which would race with the steps. */
+static void *take_over(void *earlier)
+{
+	pthread_join((pthread_t)earlier, NULL);
+	return take_steps(NULL);
+}
+
 /* The last thread's end is the process's. */
 static void hand_over_to_thread(void)
 {
 	pthread_t thread;
 
 	SAY("handing over\n");
-	if (pthread_create(&thread, NULL, take_steps, NULL))
+	if (pthread_create(&thread, NULL, take_over, (void *)pthread_self()))
 		errx(1, "pthread_create failed");
-	pthread_detach(thread);
+
 	pthread_exit(NULL);
 }
 
