@@ -9,9 +9,12 @@ module.exports = [
     files: ['libjitdump/**/*.js'],
     languageOptions: { sourceType: 'script', globals: globals.browser },
   },
+  { files: ['tools/**/*.js'], languageOptions: { globals: globals.browser } },
   {
     files: ['tests/**/*.js', 'scripts/*.cjs'],
     languageOptions: { sourceType: 'commonjs', globals: { ...globals.node, gc: 'readonly' } },
   },
+  // Some of their functions run in the browser.
+  { files: ['tests/e2e/{page,support}/*.js', 'tests/bench/*.js'], languageOptions: { globals: globals.browser } },
   { files: ['**/*.css'], language: 'css/css', ...css.configs.recommended },
 ];

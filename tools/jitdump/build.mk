@@ -17,6 +17,22 @@ $(BUILD)/obj/layout: check-layout
 	@mkdir -p $(@D)
 	@echo $(LAYOUT_FLAGS) | cmp -s - $@ || echo $(LAYOUT_FLAGS) >$@
 
+# The page's scripts are modules. They are joined into one, so no two may declare the same name.
+WEB := tools/jitdump/commands/page/web
+PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(WEB)/*.js))) $(WEB)/main.js
+PAGE_START := $(BUILD)/obj/page_start.html
+PAGE_OBJECT := $(call objects,tools/jitdump/commands/page/page.c)
+
+$(PAGE_START): $(WEB)/page.html $(WEB)/page.css $(PAGE_SCRIPTS)
+	@mkdir -p $(@D)
+	sed -e '/^<style>$$/r $(WEB)/page.css' -e '/^<\/body>$$/,$$d' $< >$@
+	echo '<script type="module">' >>$@
+	sed '/^import .*;$$/d' $(PAGE_SCRIPTS) >>$@
+	echo '</script>' >>$@
+
+$(PAGE_OBJECT): $(PAGE_START)
+$(PAGE_OBJECT) $(BUILD)/lint/tools/jitdump/commands/page/page.c.ok: SOURCE_FLAGS += -DPAGE_START='"$(PAGE_START)"'
+
 $(BUILD)/bin/jitdump: $(call objects,tools/jitdump/main.c) $(COMMAND_ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) -Wl,--as-needed -o $@ $^ $(COMMAND_LIBS)

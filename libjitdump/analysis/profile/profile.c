@@ -182,36 +182,29 @@ void jd_profile_add_group(struct jd_profile *profile, struct jd_sample_group gro
 	profile->weight += group.amount.weight;
 }
 
-static void add_to_timeline(struct jd_profile *profile, uint32_t thread, uint64_t time,
-			    uint32_t stack)
+static void add_timed(struct jd_profile *profile, uint32_t thread, struct jd_profile_sample sample)
 {
+	jd_profile_add_group(profile, (struct jd_sample_group){ { thread, sample.stack },
+								.amount = { 1, sample.weight } });
 	if (profile->has_timeline && !profile->failed)
-		append(profile, &jd_profile_thread(profile, thread)->samples,
-		       &(struct jd_profile_sample){ time, stack },
-		       sizeof(struct jd_profile_sample));
+		append(profile, &jd_profile_thread(profile, thread)->samples, &sample,
+		       sizeof(sample));
 }
 
 void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
 			   uint32_t stack, uint64_t weight)
 {
-	jd_profile_add_group(
-		profile, (struct jd_sample_group){ { thread, stack }, .amount = { 1, weight } });
 	take_in(profile, time, time);
-	add_to_timeline(profile, thread, time, stack);
+	add_timed(profile, thread,
+		  (struct jd_profile_sample){ time, weight, stack, profile->numbered_samples++ });
 }
 
 void jd_profile_add_wait(struct jd_profile *profile, uint32_t thread, uint64_t start, uint64_t end,
 			 uint32_t stack)
 {
-	const uint64_t step = profile->interval;
-
-	jd_profile_add_group(profile, (struct jd_sample_group){ { thread, stack },
-								.amount = { 1, end - start } });
 	take_in(profile, start, end);
-	if (!profile->has_timeline || !step)
-		return;
-	for (uint64_t time = start + step - start % step; time <= end; time += step)
-		add_to_timeline(profile, thread, time, stack);
+	add_timed(profile, thread,
+		  (struct jd_profile_sample){ start, end - start, stack, JD_NONE });
 }
 
 uint32_t jd_count_threads(const struct jd_profile *profile)

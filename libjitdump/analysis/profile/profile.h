@@ -60,8 +60,9 @@ struct jd_profile_stack {
 
 /* Times are in nanoseconds, on any one clock. */
 struct jd_profile_sample {
-	uint64_t time;
+	uint64_t time, weight;
 	uint32_t stack;
+	uint32_t number; /* how many were added before it, not counting waits; JD_NONE in a wait */
 };
 
 struct jd_profile_marker {
@@ -122,6 +123,7 @@ struct jd_profile {
 	bool has_timeline;      /* set it before the first sample */
 	bool failed;
 	uint64_t samples, weight, lost_samples;
+	uint32_t numbered_samples;
 	uint64_t start_time, end_time; /* they take in every sample and marker */
 	uint64_t interval;          /* the time between samples that was asked for; 0 if unknown */
 	bool lacks_times;           /* then the samples' times only tell their order */
@@ -151,7 +153,7 @@ uint32_t jd_profile_add_frame(void *profile, const struct jd_frame *frame);
 void jd_profile_add_sample(struct jd_profile *profile, uint32_t thread, uint64_t time,
 			   uint32_t stack, uint64_t weight);
 
-/* A wait counts as one sample, however long it is. On a timeline it is one for each interval. */
+/* A wait counts as one sample, whose time is its start and whose weight is its length. */
 void jd_profile_add_wait(struct jd_profile *profile, uint32_t thread, uint64_t start, uint64_t end,
 			 uint32_t stack);
 

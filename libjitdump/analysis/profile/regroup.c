@@ -12,8 +12,9 @@ static void regroup_timeline(struct jd_profile *profile, uint32_t thread, const 
 		struct jd_group_key key = { thread, samples[i].stack };
 		uint32_t stack = chosen[jd_set_find(&profile->groups, &key)];
 
+		samples[i].stack = stack;
 		if (stack != JD_NONE)
-			samples[kept++] = (struct jd_profile_sample){ samples[i].time, stack };
+			samples[kept++] = samples[i];
 	}
 	timeline->size = kept * sizeof(*samples);
 }

@@ -15,9 +15,11 @@ const boxes = [...byId('frames').querySelectorAll('g')].map(group => {
   return { group, rect, text, name, bare, start: Number(start), weight: Number(weight) };
 });
 const root = boxes[0];
-const [left, width, padding, character] =
+const [left, drawnWidth, padding, character] =
   ['left', 'width', 'padding', 'character'].map(key => Number(byId('frames').dataset[key]));
 let pattern = '';
+let width = drawnWidth;
+let zoomed = root;
 
 /**
  * @param {string} name
@@ -45,6 +47,7 @@ function label(box, room) {
 
 /** @param {typeof root} to */
 function zoom(to) {
+  zoomed = to;
   for (const box of boxes) {
     const from = Math.max(box.start - to.start, 0);
     const end = Math.min(box.start + box.weight - to.start, to.weight);
@@ -76,6 +79,17 @@ function search(text) {
     text ? `Matched ${(100 * matched / (root.weight || 1)).toFixed(1)}%` : 'Search';
 }
 
+/** The graph takes the window's width, and its text keeps its size. */
+function fillWindow() {
+  const svg = document.documentElement;
+  const windowWidth = (visualViewport?.width ?? 0) * (visualViewport?.scale ?? 1);
+  width = Math.max(Math.floor(windowWidth) - 2 * left, drawnWidth);
+  svg.setAttribute('width', String(width + 2 * left));
+  svg.setAttribute('viewBox', `0 0 ${width + 2 * left} ${svg.getAttribute('height')}`);
+  byId('buttons').setAttribute('transform', `translate(${width - drawnWidth})`);
+  zoom(zoomed);
+}
+
 const ask = () => search(prompt('Functions whose name contains:', pattern) ?? pattern);
 
 for (const box of boxes) box.group.onclick = () => zoom(box);
@@ -90,5 +104,7 @@ addEventListener('keydown', event => {
     search('');
   }
 });
+addEventListener('resize', fillWindow);
 byId('frames').classList.add('live');
+fillWindow();
 search('');

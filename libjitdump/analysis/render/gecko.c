@@ -201,22 +201,45 @@ static uint64_t sample_interval(struct gecko *gecko)
 	return jd_max(((uint64_t *)gaps->data)[(count - 1) / 2], 1);
 }
 
+/* The rows of a thread's samples so far. */
+struct sample_rows {
+	uint64_t interval, last_time;
+	size_t count;
+};
+
 /* Without a CPU time per sample, the viewer draws a thread as busy while it sleeps. */
+static void put_sample(struct gecko *gecko, struct sample_rows *rows, uint64_t time, uint32_t stack)
+{
+	time = jd_max(time, rows->last_time);
+
+	uint64_t gap = rows->count ? time - rows->last_time : rows->interval;
+
+	begin_row(gecko, rows->count++);
+	jd_put_decimal(&gecko->text, local_stack(gecko, stack));
+	put_milliseconds(gecko, ",", time - gecko->profile->start_time);
+	put_number(gecko, ",0,", jd_min(gap, rows->interval));
+	put(gecko, "]");
+	rows->last_time = time;
+}
+
+/* The format has no weights, so a wait is a sample for each interval. */
 static void put_samples(struct gecko *gecko, uint64_t interval)
 {
 	const struct jd_profile_sample *samples = (const void *)gecko->thread->samples.data;
-	size_t count = gecko->thread->samples.size / sizeof(*samples);
+	struct sample_rows rows = { .interval = interval };
 
 	put(gecko, ",\n\"samples\":{\"schema\":{\"stack\":0,\"time\":1,\"eventDelay\":2,"
 		   "\"threadCPUDelta\":3},\"data\":[");
-	for (size_t i = 0; i < count; i++) {
-		uint64_t gap = i ? samples[i].time - samples[i - 1].time : interval;
+	for (size_t i = 0; i < gecko->thread->samples.size / sizeof(*samples); i++) {
+		uint64_t start = samples[i].time;
 
-		begin_row(gecko, i);
-		jd_put_decimal(&gecko->text, local_stack(gecko, samples[i].stack));
-		put_milliseconds(gecko, ",", samples[i].time - gecko->profile->start_time);
-		put_number(gecko, ",0,", jd_min(gap, interval));
-		put(gecko, "]");
+		if (samples[i].number != JD_NONE) {
+			put_sample(gecko, &rows, start, samples[i].stack);
+			continue;
+		}
+		for (uint64_t time = start + interval - start % interval;
+		     time <= start + samples[i].weight; time += interval)
+			put_sample(gecko, &rows, time, samples[i].stack);
 	}
 	put(gecko, "]}");
 }

@@ -7,17 +7,12 @@
 #include "analysis/render/table.h"
 #include "analysis/render/writers.h"
 #include "base/text.h"
+#include "base/embed.h"
 
 #include <inttypes.h>
 
-/* Makes a file of this folder a string. The build runs from the project's root. */
-#define EMBED(name, file)                                                                     \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"libjitdump/analysis/render/" file \
-		"\"\n.byte 0\n.popsection");                                                  \
-	extern const char(name)[] __attribute__((visibility("hidden")))
-
-EMBED(flame_graph_style, "flame_graph.css");
-EMBED(flame_graph_script, "flame_graph.js");
+JD_EMBED(flame_graph_style, "libjitdump/analysis/render/flame_graph.css");
+JD_EMBED(flame_graph_script, "libjitdump/analysis/render/flame_graph.js");
 
 /* In pixels. */
 enum { WIDTH = 1000, MARGIN = 12, GRAPH_WIDTH = WIDTH - 2 * MARGIN, PADDING = 4 };
@@ -259,13 +254,13 @@ static void write_header(const struct graph *graph, unsigned height)
 
 	fprintf(out,
 		"<?xml version='1.0' encoding='UTF-8'?>\n"
-		"<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %d %u' width='100%%'>\n"
+		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%u' viewBox='0 0 %d %u'>\n"
 		"<style>\n%s</style>\n"
-		"<rect width='%d' height='%u' fill='#fff'/>\n<text id='heading' x='%d' y='%d'>",
-		WIDTH, height, flame_graph_style, WIDTH, height, MARGIN, HEADING_Y);
+		"<rect width='100%%' height='100%%' fill='#fff'/>\n<text id='heading' x='%d' y='%d'>",
+		WIDTH, height, WIDTH, height, flame_graph_style, MARGIN, HEADING_Y);
 	write_text(out, *title ? title : "Flame graph", MAX_HEADING);
 	fprintf(out,
-		"</text>\n<g text-anchor='end'>"
+		"</text>\n<g id='buttons' text-anchor='end'>"
 		"<text id='reset' class='button' x='%d' y='%d'/>"
 		"<text id='search' class='button' x='%d' y='%d'/></g>\n",
 		WIDTH - MARGIN - 18 * CHARACTER / PIXEL, HEADING_Y, WIDTH - MARGIN, HEADING_Y);

@@ -28,7 +28,10 @@ test_numba_has_names_and_whole_stacks() {
 
 test_numba_has_lines_with_debug_information() {
 	NUMBA_DEBUGINFO=1 profile_kernel
-	assert_equal "$(report_rows '"\(.file):\(.line)"' --by line | sed -n 1p)" "$PWD/kernel.py:$(marked_line kernel.py)"
+	# Samples land late, so the processor decides how the loop's two lines share its time.
+	jitdump report --by line >lines
+	assert_share 15 " kernel.py:$(marked_line kernel.py) " lines
+	assert_share 40 " kernel.py:($(marked_line kernel.py)|$(($(marked_line kernel.py) - 1))) " lines
 }
 
 test_julia_has_inline_frames() {

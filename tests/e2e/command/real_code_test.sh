@@ -34,9 +34,15 @@ hottest_instruction() {
 	jitdump annotate --json f "$@" | jq -r '.compilations[0].rows | map(select(.kind == "instruction")) | max_by(.weight).text | sub(" .*"; "")'
 }
 
-test_a_late_sample_counts_for_the_slow_instruction() {
+# Intel samples the instruction after it, and AMD the division itself.
+test_an_integer_division_is_charged_on_any_processor() {
 	profile division
 	assert_equal "$(report_rows .op --by op | sed -n 1p) $(hottest_instruction)" 'Div idiv'
+}
+
+test_a_late_sample_counts_for_the_slow_instruction() {
+	profile float_division
+	assert_equal "$(report_rows .op --by op | sed -n 1p) $(hottest_instruction)" 'Div divsd'
 	assert_equal "$(report_rows .op --by op --as-sampled | sed -n 1p) $(hottest_instruction --as-sampled)" 'Move mov'
 	assert_equal "$(report_rows .line --by line | sed -n 1p)" 2 'the hottest line, as in perf'
 	assert_match 'counts for the instruction before' <(jitdump annotate f)

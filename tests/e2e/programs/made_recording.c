@@ -5,7 +5,8 @@
  * the command that it tests. The process is "guest", with pid 4000002. Numbers are hexadecimal.
  *
  *   arch NAME                         the machine, x86_64 unless given
- *   event NAME CONFIG [lbr|lr|untimed]  a hardware event; the name "-" stores no names
+ *   event NAME CONFIG [lbr|lr|untimed|clock]  a hardware event, or a software clock; the name "-"
+ *                                     stores no names
  *   map START SIZE PATH
  *   sample EVENT COUNT LEAF [CALLER]...  with lbr, the callers are branches; with lr, the first is
  *                                        only in that register
@@ -103,6 +104,8 @@ static void read_event(void)
 	} else if (!strcmp(kind, "lr")) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 		attr->sample_regs_user = 1 << LINK_REGISTER;
+	} else if (!strcmp(kind, "clock")) {
+		attr->type = PERF_TYPE_SOFTWARE;
 	} else if (!strcmp(kind, "untimed")) {
 		attr->sample_type &= ~PERF_SAMPLE_TIME;
 	}

@@ -59,7 +59,8 @@ static void data(void)
 }
 
 /* mov ecx, 3; again: movabs, cqo, idiv, mov, dec, jnz again, ret. */
-static void division(void)
+/* In the bytes, the division ends at 22, where a move begins. */
+static void run_division(const char *bytes, size_t size)
 {
 	struct jitdump_builder *b = jitdump_begin();
 
@@ -69,10 +70,21 @@ static void division(void)
 	jitdump_op(b, 25, 3, "Loop");
 	jitdump_line(b, 0, 0, "t.toy", 1, 0);
 	jitdump_line(b, 22, 0, "t.toy", 2, 0);
-	commit_f(
-		b,
-		BYTES("\x48\xc7\xc1\3\0\0\0\x48\xb8\1\2\3\4\5\6\7\x70\x48\x99\x48\xf7\xf9\x48\x89\xc6\x48\xff\xcf\x75\xe9\xc3"));
+	commit_f(b, bytes, size);
 	run(ROUNDS / 8, NULL);
+}
+
+static void division(void)
+{
+	run_division(BYTES(
+		"\x48\xc7\xc1\3\0\0\0\x48\xb8\1\2\3\4\5\6\7\x70\x48\x99\x48\xf7\xf9\x48\x89\xc6\x48\xff\xcf\x75\xe9\xc3"));
+}
+
+/* mov rax, 1.0000000001; movq xmm0, rax; three nops; divsd xmm0, xmm0; and the same end. */
+static void float_division(void)
+{
+	run_division(BYTES(
+		"\x48\xb8\xff\xdf\6\0\0\0\xf0\x3f\x66\x48\x0f\x6e\xc0\x90\x90\x90\xf2\x0f\x5e\xc0\x48\x89\xc6\x48\xff\xcf\x75\xf3\xc3"));
 }
 
 /* It takes rbx for its own use, and so its caller's is in its frame. */
@@ -165,6 +177,7 @@ int main(int argc, char **argv)
 	} cases[] = { { "vectors", vectors },
 		      { "data", data },
 		      { "division", division },
+		      { "float_division", float_division },
 		      { "realigned", realigned },
 		      { "wrong_rules", wrong_rules },
 		      { "patched", patched },

@@ -24,9 +24,10 @@ tools/jitdump/replay            base format analysis support runtimes readers
 tools/jitdump/commands/record   @command emitter/settings.h emitter/records.h commands/inject commands/report
 tools/jitdump/commands/inject   @command
 tools/jitdump/commands/report   @command
-tools/jitdump/commands/diff     @command commands/annotate
+tools/jitdump/commands/diff     @command commands/annotate commands/page
 tools/jitdump/commands/annotate @command
-tools/jitdump/commands/export   @command
+tools/jitdump/commands/export   @command commands/page
+tools/jitdump/commands/page     @command commands/annotate commands/report
 tools/jitdump/commands/check    @command
 tools/jitdump/commands/show     @command
 '

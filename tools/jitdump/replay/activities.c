@@ -57,6 +57,18 @@ static bool has_named_guest(const struct jd_profile *profile)
 	return false;
 }
 
+enum jd_role activity_and_tier(const struct jd_profile *profile, struct jd_group_key group,
+			       const char **tier)
+{
+	enum jd_role role = jd_activity_of(profile, group);
+
+	*tier = role == JD_ROLE_INTERPRETER ? JD_INTERPRETER_TIER
+		: role == JD_ROLE_GUEST
+			? jd_profile_string(profile, jd_stack_frame(profile, group.stack)->tier)
+			: NULL;
+	return *tier ? JD_ROLE_GUEST : role;
+}
+
 struct activities count_activities(const struct jd_profile *profile)
 {
 	struct activities activities = { 0 };
@@ -64,16 +76,12 @@ struct activities count_activities(const struct jd_profile *profile)
 
 	for (uint32_t id = 0; id < profile->groups.count; id++) {
 		const struct jd_sample_group *group = jd_profile_group(profile, id);
-		const char *tier =
-			jd_profile_string(profile, jd_stack_frame(profile, group->key.stack)->tier);
-		enum jd_role role = jd_activity_of(profile, group->key);
+		const char *tier;
+		enum jd_role role = activity_and_tier(profile, group->key, &tier);
 
-		in_guest_frames += role == JD_ROLE_GUEST ? group->amount.weight : 0;
-		if (role == JD_ROLE_INTERPRETER) {
-			role = JD_ROLE_GUEST;
-			tier = JD_INTERPRETER_TIER;
-		}
-		if (role == JD_ROLE_GUEST)
+		if (tier && jd_activity_of(profile, group->key) == JD_ROLE_GUEST)
+			in_guest_frames += group->amount.weight;
+		if (tier)
 			add_to_tier(&activities, tier, group->amount.weight);
 		activities.weights[role] += group->amount.weight;
 	}

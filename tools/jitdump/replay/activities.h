@@ -19,6 +19,10 @@ struct activities {
 /* NULL for the roles that count as another. The first names are for JSON, the second for people. */
 extern const char *const activity_keys[JD_ROLE_COUNT], *const activity_names[JD_ROLE_COUNT];
 
+/* A role that has a name, and for the guest's code its tier too. Else the tier is NULL. */
+enum jd_role activity_and_tier(const struct jd_profile *profile, struct jd_group_key group,
+			       const char **tier);
+
 /* Before keep_guest(). free() the tiers' items afterwards. */
 struct activities count_activities(const struct jd_profile *profile);
 

@@ -156,8 +156,8 @@ static uint64_t address_to_charge(struct collector *collector, const struct samp
 
 	uint64_t start = location->placement->address;
 
-	return start +
-	       correct_skid(&collector->skid, sample, location->blob, sample->address - start);
+	return start + correct_skid(&collector->skid, &collector->machine.recording, sample,
+				    location->blob, sample->address - start);
 }
 
 /* A callchain starts where the interrupt came, which a precise event's own address is before. */

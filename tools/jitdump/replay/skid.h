@@ -7,6 +7,7 @@
 
 #include "readers/code/disassembly.h"
 #include "readers/perfdata/events.h"
+#include "readers/perfdata/recording.h"
 
 /* Zeroed is ready. */
 struct skid {
@@ -15,8 +16,8 @@ struct skid {
 };
 
 /* The offset that a sample at this one counts for. */
-uint32_t correct_skid(struct skid *skid, const struct sample *sample, const struct blob *blob,
-		      uint32_t offset);
+uint32_t correct_skid(struct skid *skid, const struct recording *recording,
+		      const struct sample *sample, const struct blob *blob, uint32_t offset);
 void skid_deinit(struct skid *skid);
 
 #endif

@@ -13,6 +13,7 @@
 #define PROGRESS_INTERVAL_NS 200000000
 
 bool be_verbose, be_silent;
+struct jd_buffer *message_copies;
 static bool progress_is_shown;
 
 /* Messages quote names and paths from the input. */
@@ -30,6 +31,8 @@ __attribute__((format(printf, 2, 0))) static void say(const char *kind, const ch
 	clear_progress();
 	fprintf(stderr, "jitdump: %s%s\n", kind,
 		line.failed ? "out of memory" : jd_buffer_string(&line));
+	if (message_copies && !line.failed)
+		jd_put_format(message_copies, "%s%s\n", kind, jd_buffer_string(&line));
 	jd_buffer_deinit(&line);
 }
 
@@ -66,8 +69,12 @@ void notice(const char *format, ...)
 
 void verbose(const char *format, ...)
 {
+	struct jd_buffer *copies = message_copies;
+
+	message_copies = NULL;
 	if (be_verbose)
 		SAY("", format);
+	message_copies = copies;
 }
 
 int usage_error(const char *command, const char *format, ...)

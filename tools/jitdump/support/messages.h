@@ -12,6 +12,9 @@ enum { EXIT_USAGE = 2 };
 extern bool be_verbose;
 /* For a second look at a recording whose faults have been told. Only die() speaks then. */
 extern bool be_silent;
+/* While this is set, it gets a copy of each message that is printed, as a line without "jitdump: ".
+ */
+extern struct jd_buffer *message_copies;
 
 /* Returns false, for the caller to return. It names the file, the offset, the cause and the cure.
  */

@@ -12,7 +12,7 @@
 static void separate(struct printer *printer)
 {
 	if (printer->needs_comma)
-		putchar(',');
+		fputc(',', printer->out);
 	printer->needs_comma = true;
 }
 
@@ -20,25 +20,25 @@ static void print_key(struct printer *printer, const char *key)
 {
 	if (printer->is_json)
 		separate(printer);
-	printf(printer->is_json ? "\"%s\":" : " %s=", key);
+	fprintf(printer->out, printer->is_json ? "\"%s\":" : " %s=", key);
 }
 
 void begin_row(struct printer *printer)
 {
 	if (!printer->is_json) {
-		printf("\n%*s", (int)(OFFSET_WIDTH - 1 + 2 * printer->depth), "");
+		fprintf(printer->out, "\n%*s", (int)(OFFSET_WIDTH - 1 + 2 * printer->depth), "");
 		return;
 	}
 	separate(printer);
-	fputs(printer->depth == 1 ? "\n{" : "{", stdout);
+	fputs(printer->depth == 1 ? "\n{" : "{", printer->out);
 	printer->needs_comma = false;
 }
 
 void begin_item(struct printer *printer, uint64_t file_offset, const char *type)
 {
 	if (!printer->is_json) {
-		printf("\n%*" PRIu64 "  %*s%s", OFFSET_WIDTH, file_offset,
-		       (int)(2 * printer->depth - 2), "", type);
+		fprintf(printer->out, "\n%*" PRIu64 "  %*s%s", OFFSET_WIDTH, file_offset,
+			(int)(2 * printer->depth - 2), "", type);
 		return;
 	}
 	begin_row(printer);
@@ -49,7 +49,7 @@ void begin_item(struct printer *printer, uint64_t file_offset, const char *type)
 void end_item(struct printer *printer)
 {
 	if (printer->is_json)
-		putchar('}');
+		fputc('}', printer->out);
 	printer->needs_comma = true;
 }
 
@@ -57,7 +57,7 @@ void begin_list(struct printer *printer, const char *key)
 {
 	if (printer->is_json) {
 		print_key(printer, key);
-		putchar('[');
+		fputc('[', printer->out);
 	}
 	printer->needs_comma = false;
 	printer->depth++;
@@ -66,7 +66,7 @@ void begin_list(struct printer *printer, const char *key)
 void end_list(struct printer *printer)
 {
 	if (printer->is_json)
-		fputs(printer->depth == 1 ? "\n]" : "]", stdout);
+		fputs(printer->depth == 1 ? "\n]" : "]", printer->out);
 	printer->needs_comma = true;
 	printer->depth--;
 }
@@ -74,25 +74,25 @@ void end_list(struct printer *printer)
 void print_number(struct printer *printer, const char *key, uint64_t value)
 {
 	print_key(printer, key);
-	printf("%" PRIu64, value);
+	fprintf(printer->out, "%" PRIu64, value);
 }
 
 void print_signed(struct printer *printer, const char *key, int64_t value)
 {
 	print_key(printer, key);
-	printf("%" PRId64, value);
+	fprintf(printer->out, "%" PRId64, value);
 }
 
 void print_boolean(struct printer *printer, const char *key, bool value)
 {
 	print_key(printer, key);
-	fputs(value ? "true" : "false", stdout);
+	fputs(value ? "true" : "false", printer->out);
 }
 
 void print_hex(struct printer *printer, const char *key, uint64_t value)
 {
 	print_key(printer, key);
-	printf(printer->is_json ? "\"0x%" PRIx64 "\"" : "0x%" PRIx64, value);
+	fprintf(printer->out, printer->is_json ? "\"0x%" PRIx64 "\"" : "0x%" PRIx64, value);
 }
 
 void print_bytes(struct printer *printer, const char *key, struct jd_span bytes)
@@ -100,17 +100,17 @@ void print_bytes(struct printer *printer, const char *key, struct jd_span bytes)
 	static const char digits[] = "0123456789abcdef";
 
 	print_key(printer, key);
-	putchar('"');
+	fputc('"', printer->out);
 	for (size_t i = 0; i < bytes.size; i++) {
-		putchar(digits[bytes.data[i] >> 4]);
-		putchar(digits[bytes.data[i] & 0xf]);
+		fputc(digits[bytes.data[i] >> 4], printer->out);
+		fputc(digits[bytes.data[i] & 0xf], printer->out);
 	}
-	putchar('"');
+	fputc('"', printer->out);
 }
 
-static void print_escaped(struct jd_span text)
+static void print_escaped(const struct printer *printer, struct jd_span text)
 {
-	putchar('"');
+	fputc('"', printer->out);
 	for (size_t i = 0, length; i < text.size; i += jd_max(length, 1)) {
 		const uint8_t *next = text.data + i;
 
@@ -119,17 +119,17 @@ static void print_escaped(struct jd_span text)
 		    (length == 2 && *next == 0xc2 && next[1] < 0xa0))
 			length = 0;
 		if (*next == '"' || *next == '\\')
-			putchar('\\');
+			fputc('\\', printer->out);
 		if (length)
-			fwrite(next, 1, length, stdout);
+			fwrite(next, 1, length, printer->out);
 		else
-			printf("\\x%02x", *next);
+			fprintf(printer->out, "\\x%02x", *next);
 	}
-	putchar('"');
+	fputc('"', printer->out);
 }
 
 /* False if the string does not give the bytes back. */
-static bool print_json_text(struct jd_span text)
+static bool print_json_text(const struct printer *printer, struct jd_span text)
 {
 	char *copy = xmemdup(text.data, text.size, text.size + 1);
 	bool is_exact = true;
@@ -140,7 +140,7 @@ static bool print_json_text(struct jd_span text)
 			copy[i] = (char)INVALID_UTF8;
 		is_exact = is_exact && length;
 	}
-	jd_write_json_string(stdout, copy);
+	jd_write_json_string(printer->out, copy);
 	free(copy);
 	return is_exact;
 }
@@ -149,8 +149,8 @@ void print_span(struct printer *printer, const char *key, struct jd_span text)
 {
 	print_key(printer, key);
 	if (!printer->is_json) {
-		print_escaped(text);
-	} else if (!print_json_text(text)) {
+		print_escaped(printer, text);
+	} else if (!print_json_text(printer, text)) {
 		char *bytes_key = xasprintf("%s_bytes", key);
 
 		print_bytes(printer, bytes_key, text);
@@ -164,6 +164,12 @@ void print_text(struct printer *printer, const char *key, const char *text)
 		print_span(printer, key, jd_span_of(text));
 	} else {
 		print_key(printer, key);
-		fputs("null", stdout);
+		fputs("null", printer->out);
 	}
+}
+
+void print_element(struct printer *printer, int64_t value)
+{
+	separate(printer);
+	fprintf(printer->out, "%" PRId64, value);
 }

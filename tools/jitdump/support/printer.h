@@ -7,8 +7,11 @@
 
 #include "base/buffer.h"
 
-/* Zero but for is_json. The items of the outermost list get a line each. */
+#include <stdio.h>
+
+/* Zero but for out and is_json. The items of the outermost list get a line each. */
 struct printer {
+	FILE *out;
 	bool is_json;
 	bool needs_comma;
 	unsigned depth; /* of open lists */
@@ -20,6 +23,7 @@ void end_item(struct printer *printer);
 void begin_list(struct printer *printer, const char *key);
 void end_list(struct printer *printer);
 
+void print_element(struct printer *printer, int64_t value); /* of a JSON list of numbers */
 void print_number(struct printer *printer, const char *key, uint64_t value);
 void print_signed(struct printer *printer, const char *key, int64_t value);
 void print_boolean(struct printer *printer, const char *key, bool value);

@@ -169,20 +169,21 @@ static void explain_no_match(struct chooser *chooser, const char *recording, str
 		list_candidates(all, LISTED_HOTTEST, chooser->hits->weight);
 }
 
-static void add_part(struct chooser *chooser, const struct sampled_code *sampled, const char *label,
-		     enum fit fit, struct choice *choice)
+static struct part new_part(const struct sampled_code *sampled)
 {
+	return (struct part){ sampled, .has_frame = xcalloc(sampled->blob->code->inlinee_count + 1,
+							    sizeof(bool)) };
+}
+
+/* The part comes with the function's own frames, and gains those that are inlined into them. */
+static void finish_part(struct part part, bool no_inline, struct choice *choice)
+{
+	const struct sampled_code *sampled = part.sampled;
 	const struct jd_code *code = sampled->blob->code;
-	struct part part = { sampled, .has_frame = xcalloc(code->inlinee_count + 1, sizeof(bool)) };
 
-	for (uint32_t frame = 0; frame <= code->inlinee_count; frame++) {
-		const struct appearance *appearance = appearance_of(chooser, sampled, frame);
-
-		part.has_frame[frame] =
-			(frame && part.has_frame[code->inlinees[frame - 1].parent]) ||
-			(appearance->label == label && appearance->fit >= fit &&
-			 !(frame && chooser->resolver.no_inline));
-	}
+	for (uint32_t frame = 1; frame <= code->inlinee_count; frame++)
+		part.has_frame[frame] = part.has_frame[code->inlinees[frame - 1].parent] ||
+					(part.has_frame[frame] && !no_inline);
 	for (const struct hit *hit = sampled->hits; hit < sampled->hits_end; hit++) {
 		if (part.has_frame[jd_frame_at(code, hit->offset)]) {
 			part.weight += hit->weight;
@@ -197,12 +198,32 @@ static void add_part(struct chooser *chooser, const struct sampled_code *sampled
 		free(part.has_frame);
 }
 
+static void add_part(struct chooser *chooser, const struct sampled_code *sampled, const char *label,
+		     enum fit fit, struct choice *choice)
+{
+	struct part part = new_part(sampled);
+
+	for (uint32_t frame = 0; frame <= sampled->blob->code->inlinee_count; frame++) {
+		const struct appearance *appearance = appearance_of(chooser, sampled, frame);
+
+		part.has_frame[frame] = appearance->label == label && appearance->fit >= fit;
+	}
+	finish_part(part, chooser->resolver.no_inline, choice);
+}
+
 static int hottest_part_first(const void *left, const void *right)
 {
 	const struct part *a = left, *b = right;
 
 	return a->weight != b->weight ? jd_compare(b->weight, a->weight)
 				      : jd_compare((uintptr_t)a->sampled, (uintptr_t)b->sampled);
+}
+
+static void sort_parts(struct choice *choice)
+{
+	if (choice->parts.count)
+		qsort(choice->parts.items, choice->parts.count, sizeof(struct part),
+		      hottest_part_first);
 }
 
 /* False, having listed them, if there are several. */
@@ -229,9 +250,7 @@ static void choose_among_matches(struct chooser *chooser, struct choice *choice)
 
 		FOR_EACH(sampled, chooser->hits->codes)
 			add_part(chooser, sampled, only->label, fit, choice);
-		if (choice->parts.count)
-			qsort(choice->parts.items, choice->parts.count, sizeof(struct part),
-			      hottest_part_first);
+		sort_parts(choice);
 	}
 	jd_set_deinit(&matches);
 }
@@ -289,6 +308,49 @@ bool choose_function(struct hits *hits, const struct query *query, const char *w
 	jd_strings_deinit(&chooser.labels);
 	jd_buffer_deinit(&chooser.text);
 	return choice->label != NULL;
+}
+
+static bool is_same_text(const struct jd_profile *profile, uint32_t string, const char *text)
+{
+	char *clean = printable(text, JD_MAX_SYMBOL_NAME);
+	bool is_same = !strcmp(clean, jd_profile_string(profile, string));
+
+	free(clean);
+	return is_same;
+}
+
+/* A profile keeps a column only where it is needed, and an inlined copy may have none. */
+static bool is_profiled_function(const struct jd_profile *profile, uint32_t id,
+				 struct jd_function function)
+{
+	const struct jd_profile_function *known = jd_profile_function(profile, id);
+	bool has_same_column =
+		!known->key.column || function.column == known->key.column ||
+		(!function.column && function.owner && function.owner == known->owner);
+
+	return function.line == known->key.line && has_same_column &&
+	       is_same_text(profile, known->key.name,
+			    function.name[0] ? function.name : JD_ANONYMOUS_NAME) &&
+	       is_same_text(profile, known->key.file, function.file);
+}
+
+void choose_profiled_function(const struct hits *hits, const struct query *query,
+			      const struct jd_profile *profile, uint32_t function,
+			      struct choice *choice)
+{
+	FOR_EACH(sampled, hits->codes) {
+		const struct jd_code *code = sampled->blob->code;
+		struct part part = new_part(sampled);
+
+		for (uint32_t frame = 0; frame <= code->inlinee_count; frame++)
+			part.has_frame[frame] = is_profiled_function(
+				profile, function, jd_frame_function(code, frame));
+		if (memchr(part.has_frame, true, code->inlinee_count + 1))
+			finish_part(part, query->no_inline, choice);
+		else
+			free(part.has_frame);
+	}
+	sort_parts(choice);
 }
 
 void choice_deinit(struct choice *choice)

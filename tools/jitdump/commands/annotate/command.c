@@ -17,8 +17,8 @@ static bool annotate(const struct query *query, const char *function,
 {
 	struct hits hits;
 	struct choice choice = { 0 };
-	bool is_found =
-		collect_hits(query, &hits) && choose_function(&hits, query, function, &choice);
+	bool is_found = collect_hits(query, false, &hits) &&
+			choose_function(&hits, query, function, &choice);
 
 	if (is_found)
 		(as_json ? print_json_listings : print_listings)(&choice, &hits, view);

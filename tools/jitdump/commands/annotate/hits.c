@@ -12,6 +12,8 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 	uint64_t weight = sample->period;
 
 	hits->weight += weight;
+	if (hits->lists_samples)
+		*PUSH(hits->of_sample) = 0;
 	if (location->place == PLACE_NATIVE) {
 		struct jd_site site = site_of(&hits->machine, &frame);
 
@@ -23,7 +25,8 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 	struct hit key = { .blob = location->blob, .offset = offset_in_blob(&frame) };
 
 	if (!hits->as_sampled)
-		key.offset = correct_skid(&hits->skid, sample, key.blob, key.offset);
+		key.offset = correct_skid(&hits->skid, &hits->machine.recording, sample, key.blob,
+					  key.offset);
 
 	struct hit *hit = set_get(&hits->in_blobs, &key);
 
@@ -33,6 +36,8 @@ static bool add_sample(void *context, const struct sample *sample, struct proces
 	if (!hit->samples++)
 		hit->order = hits->in_blobs.count;
 	hit->weight += weight;
+	if (hits->lists_samples)
+		hits->of_sample.items[hits->of_sample.count - 1] = hit->order;
 	return true;
 }
 
@@ -119,7 +124,7 @@ static void group_hits(struct hits *hits)
 	}
 }
 
-bool collect_hits(const struct query *query, struct hits *hits)
+bool collect_hits(const struct query *query, bool lists_samples, struct hits *hits)
 {
 	struct selected selected;
 
@@ -128,6 +133,7 @@ bool collect_hits(const struct query *query, struct hits *hits)
 			      .item_size = sizeof(struct hit) },
 		.in_files = JD_SET(struct jd_site, struct jd_site),
 		.as_sampled = query->as_sampled,
+		.lists_samples = lists_samples,
 	};
 
 	bool good = run_query(query, &hits->machine,
@@ -181,5 +187,6 @@ void hits_deinit(struct hits *hits)
 	jd_set_deinit(&hits->in_blobs);
 	jd_set_deinit(&hits->in_files);
 	free(hits->sorted.items);
+	free(hits->of_sample.items);
 	free(hits->codes.items);
 }

@@ -10,7 +10,7 @@ struct hit {
 	uint64_t offset;
 	const struct blob *blob; /* with offset, the key */
 	uint64_t weight, samples;
-	uint32_t order;          /* of first sight */
+	uint32_t order;          /* of first sight, from 1 */
 	struct process *process; /* of the last sample, as is the time */
 	uint64_t time;
 };
@@ -30,13 +30,15 @@ struct hits {
 	struct jd_set in_files; /* of struct jd_site */
 	ARRAY(struct hit) sorted;
 	ARRAY(struct sampled_code) codes, unsampled;
+	ARRAY(uint32_t)
+	of_sample; /* if it was asked for: each sample's hit, by its order, or else 0 */
 	struct skid skid;
-	bool as_sampled;
+	bool as_sampled, lists_samples;
 	uint64_t weight; /* of all samples, JIT or not */
 };
 
 /* False, having said why. Deinitialise whatever the result. */
-bool collect_hits(const struct query *query, struct hits *hits);
+bool collect_hits(const struct query *query, bool lists_samples, struct hits *hits);
 void hits_deinit(struct hits *hits);
 
 /* Lists as unsampled the latest compilations that have this text in their names or symbols. */

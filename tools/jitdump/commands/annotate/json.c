@@ -66,7 +66,7 @@ void print_json_listings(const struct choice *choice, struct hits *hits,
 			 const struct listing_view *view)
 {
 	struct source_texts texts = { .sources = &hits->machine.sources };
-	struct printer printer = { .is_json = true };
+	struct printer printer = { stdout, .is_json = true };
 
 	begin_row(&printer);
 	print_text(&printer, "function", choice->label);

@@ -28,14 +28,16 @@ static void split_lines(struct source_text *text, struct jd_span bytes)
 	}
 }
 
-static void warn_if_newer(int fd, const char *path, const char *recording)
+static bool warn_if_newer(int fd, const char *path, const char *recording)
 {
 	struct stat source, recorded;
+	bool is_newer = !fstat(fd, &source) && !stat(recording, &recorded) &&
+			source.st_mtime > recorded.st_mtime;
 
-	if (!fstat(fd, &source) && !stat(recording, &recorded) &&
-	    source.st_mtime > recorded.st_mtime)
+	if (is_newer)
 		warning("%s is newer than %s, so its lines may not be those that ran", path,
 			recording);
+	return is_newer;
 }
 
 /* Returns NULL, or why it failed. */
@@ -50,7 +52,7 @@ static const char *read_text(struct source_text *text, const char *path, const c
 		problem = "it is larger than 16 MiB";
 	} else {
 		split_lines(text, window_view(&file, 0, file.size));
-		warn_if_newer(file.fd, path, recording);
+		text->is_newer = warn_if_newer(file.fd, path, recording);
 	}
 	window_close(&file);
 	return problem;
@@ -79,10 +81,20 @@ static struct source_text find_original_or_file(const struct sources *sources, c
 		read_text(&text, other, input->path);
 		free(other);
 	}
+	text.problem = text.bytes ? NULL : problem;
 	if (!text.bytes)
 		warning("no source text for %s: %s; --search names a folder that has it", path,
 			problem);
 	return text;
+}
+
+const struct source_text *source_text_at(struct source_texts *texts, const char *path)
+{
+	uint32_t id = must_id(jd_strings_add(&texts->paths, path, strlen(path)));
+
+	if (id == texts->files.count)
+		*PUSH(texts->files) = find_original_or_file(texts->sources, path);
+	return &texts->files.items[id];
 }
 
 static const char *source_line(struct source_texts *texts, const char *path, uint32_t line)
@@ -90,12 +102,7 @@ static const char *source_line(struct source_texts *texts, const char *path, uin
 	if (!path[0] || !line)
 		return "";
 
-	uint32_t id = must_id(jd_strings_add(&texts->paths, path, strlen(path)));
-
-	if (id == texts->files.count)
-		*PUSH(texts->files) = find_original_or_file(texts->sources, path);
-
-	const struct source_text *text = &texts->files.items[id];
+	const struct source_text *text = source_text_at(texts, path);
 
 	return line <= text->lines.count ? text->lines.items[line - 1] : "";
 }

@@ -8,6 +8,8 @@
 struct source_text {
 	char *bytes;
 	ARRAY(const char *) lines;
+	const char *problem; /* why it has no lines, or NULL */
+	bool is_newer;       /* than the recording */
 };
 
 /* Zero but for sources, which have the texts from source maps and the folders to look in. */
@@ -16,6 +18,9 @@ struct source_texts {
 	struct jd_strings paths;
 	ARRAY(struct source_text) files; /* by the id of the path */
 };
+
+/* Valid until the next call on texts. */
+const struct source_text *source_text_at(struct source_texts *texts, const char *path);
 
 /* Whether its line is too long to show whole. */
 bool is_minified(struct source_texts *texts, struct jd_position position);

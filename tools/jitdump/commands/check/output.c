@@ -88,7 +88,7 @@ void print_verdict_as_json(const struct verdict *verdict)
 	enum finding shown[FINDING_COUNT];
 	size_t count = list_shown(verdict, shown);
 
-	struct printer json = { .is_json = true };
+	struct printer json = { stdout, .is_json = true };
 
 	begin_row(&json);
 	print_text(&json, "path", verdict->path);

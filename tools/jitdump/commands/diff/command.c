@@ -4,6 +4,7 @@
 #include "replay/collect.h"
 #include "replay/find_function.h"
 #include "support/messages.h"
+#include "support/staging.h"
 
 #define EXIT_SLOWER 3
 #define DEFAULT_TOP 10
@@ -12,8 +13,9 @@ struct diff {
 	struct query query;
 	const char *paths[SIDES], *function;
 	int64_t top;
-	double fail_above; /* negative for never */
-	bool as_json;
+	double fail_above;  /* negative for never */
+	const char *output; /* of a page */
+	bool as_json, as_page, omits_source;
 	struct jd_terminal terminal;
 
 	struct jd_profile profiles[SIDES];
@@ -25,19 +27,23 @@ static const char introduction[] =
 	"Usage: jitdump diff [OPTIONS] BEFORE AFTER [FUNCTION]\n\n"
 	"Compares each function's own time in two recordings of the same work, and marks as slower\n"
 	"or faster what is beyond noise. With FUNCTION, it shows that one tier by tier, and its\n"
-	"hottest machine code side by side.\n";
+	"hottest machine code side by side. With -o, it writes an HTML page that is coloured by change.\n";
 static const char examples[] = "  jitdump record -o old.data -- node app.js\n"
 			       "  jitdump record -o new.data -- node app.js\n"
 			       "  jitdump diff old.data new.data\n"
+			       "  jitdump diff old.data new.data -o diff.html\n"
 			       "  jitdump diff --guest --fail-above 5 old.data new.data\n";
 
-static bool load(struct diff *diff)
+/* page may be NULL. */
+static bool load(struct diff *diff, struct page *page)
 {
 	const struct jd_profile *before = &diff->profiles[BEFORE], *after = &diff->profiles[AFTER];
 
 	for (enum side side = 0; side < SIDES; side++) {
 		diff->query.input.path = diff->paths[side];
-		if (!collect_profile(&diff->query, WITH_KERNEL_NAMES, &diff->profiles[side]))
+		if (page ? !page_collect(page, diff->paths[side], WITH_KERNEL_NAMES,
+					 &diff->profiles[side])
+			 : !collect_profile(&diff->query, WITH_KERNEL_NAMES, &diff->profiles[side]))
 			return false;
 		if (diff->profiles[side].lost_samples)
 			warning("perf lost samples of %s, so its times are too low",
@@ -179,23 +185,92 @@ static void compare_both_ways(struct diff *diff)
 	free(table);
 }
 
+static bool prefers_guest(const struct diff *diff)
+{
+	return diff->activities[BEFORE].wants_guest_view ||
+	       diff->activities[AFTER].wants_guest_view;
+}
+
+static void compare_in_page(struct diff *diff, struct page *page, bool checks_limit)
+{
+	struct comparison comparison;
+
+	comparison_init(&comparison, &diff->profiles[BEFORE], &diff->profiles[AFTER]);
+	add_compared_view(page, &comparison);
+	if (checks_limit)
+		check_limit(diff, &comparison, NULL);
+	comparison_deinit(&comparison);
+}
+
+/* --fail-above holds for the views that the text would show. */
+static bool write_page(struct diff *diff, struct page *page)
+{
+	struct jd_output_file file;
+
+	for (enum side side = 0; side < SIDES; side++) {
+		if (strcmp(diff->output, "-") != 0 && is_same_file(diff->output, diff->paths[side]))
+			return fail("%s is a recording; give -o another name", diff->output);
+	}
+	if (!staged_open(&file, diff->output, 0666))
+		return false;
+	if (!load(diff, page)) {
+		staged_close(&file);
+		return false;
+	}
+	page_add_recordings(page);
+	if (!diff->query.guest)
+		compare_in_page(diff, page, true);
+	if (page_has_guest(page)) {
+		mark_pauses(&diff->profiles[BEFORE]);
+		mark_pauses(&diff->profiles[AFTER]);
+		page_keep_guest(page);
+		compare_in_page(diff, page, diff->query.guest || prefers_guest(diff));
+	}
+	return page_write(page, &file);
+}
+
+static int run_diff_for_page(struct diff *diff)
+{
+	struct page page;
+
+	page_init(&page, &diff->query, diff->omits_source);
+
+	bool good = write_page(diff, &page);
+
+	page_deinit(&page);
+	return !good ? EXIT_FAILURE : diff->is_slower ? EXIT_SLOWER : EXIT_SUCCESS;
+}
+
 static int run_diff(struct diff *diff)
 {
-	if (!load(diff))
+	if (!load(diff, NULL))
 		return EXIT_FAILURE;
-
-	bool wants_guest_view = diff->activities[BEFORE].wants_guest_view ||
-				diff->activities[AFTER].wants_guest_view;
-
 	if (!diff->as_json)
 		print_heading(diff);
 	if (diff->query.guest)
 		keep_guests(diff);
-	if (wants_guest_view && !diff->query.guest && !diff->function)
+	if (prefers_guest(diff) && !diff->query.guest && !diff->function)
 		compare_both_ways(diff);
 	else if (!compare(diff, diff->as_json, stdout))
 		return EXIT_FAILURE;
 	return diff->is_slower ? EXIT_SLOWER : EXIT_SUCCESS;
+}
+
+static const char *take_format(char *value, void *as_page)
+{
+	*(bool *)as_page = true;
+	return strcmp(value, PAGE_FORMAT) ? PAGE_FORMAT : NULL;
+}
+
+static const char *conflict(const struct diff *diff, int operands)
+{
+	if (operands < 2 || operands > 3)
+		return "name two recordings, and then at most one function";
+	if (diff->output && !diff->as_page && !is_page_path(diff->output))
+		return "-o writes a page; end its name in .html, or give --format html";
+	if ((diff->output || diff->as_page) && (diff->as_json || operands == 3))
+		return "a page has every function; leave out --json and FUNCTION";
+	return NULL;
 }
 
 int diff_command(int argc, char **argv)
@@ -210,18 +285,23 @@ int diff_command(int argc, char **argv)
 			{ 0, "top", "N", take_count, &diff.top,
 			  "the most functions to show (default 10); 0 is all" },
 			{ 0, "json", NULL, take_flag, &diff.as_json, "every row, for programs" },
-			SKID_OPTION(&diff.query), SEARCH_OPTIONS(&diff.query.input),
-			SELECTION_OPTIONS(&diff.query));
+			{ 'o', "output", "FILE", take_text, &diff.output,
+			  "write a page to this .html file" },
+			{ 0, "format", "html", take_format, &diff.as_page,
+			  "write a page, whatever FILE is called; with no -o, to standard output" },
+			NO_SOURCE_OPTION(&diff.omits_source), SKID_OPTION(&diff.query),
+			SEARCH_OPTIONS(&diff.query.input), SELECTION_OPTIONS(&diff.query));
 	int status =
 		parse_options(argc, argv, &(struct usage){ introduction, examples, rows, NULL });
 
-	if (status < 0 && (argc - optind < 2 || argc - optind > 3))
-		status = usage_error("diff", "name two recordings, and then at most one function");
+	if (status < 0 && conflict(&diff, argc - optind))
+		status = usage_error("diff", "%s", conflict(&diff, argc - optind));
 	if (status < 0) {
 		diff.paths[BEFORE] = argv[optind];
 		diff.paths[AFTER] = argv[optind + 1];
 		diff.function = argv[optind + 2];
-		status = run_diff(&diff);
+		diff.output = diff.as_page && !diff.output ? "-" : diff.output;
+		status = diff.output ? run_diff_for_page(&diff) : run_diff(&diff);
 	}
 	for (enum side side = 0; side < SIDES; side++) {
 		jd_profile_deinit(&diff.profiles[side]);

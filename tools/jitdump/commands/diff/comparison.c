@@ -64,6 +64,8 @@ static void add_side(struct comparison *comparison, enum side side)
 	comparison->entries[side] = (struct jd_set){ .key_size = offsetof(struct entry, function),
 						     .item_size = sizeof(struct entry) };
 	comparison->entry_of_function[side] = xcalloc(profile->functions.count, sizeof(uint32_t));
+	for (uint32_t id = 0; id < profile->functions.count; id++)
+		comparison->entry_of_function[side][id] = JD_NONE;
 	must(!jd_totals_init(&totals, profile, JD_BY_FUNCTION));
 	for (uint32_t i = 0; i < totals.count; i++)
 		add_row(comparison, side, &totals.rows[i]);

@@ -6,6 +6,7 @@
 #include "analysis/render/table.h"
 #include "replay/activities.h"
 #include "replay/query.h"
+#include "commands/page/page.h"
 
 enum side { BEFORE, AFTER, SIDES };
 
@@ -26,6 +27,8 @@ struct entry {
 
 enum verdict { WITHIN_NOISE, MOVED, FASTER, SLOWER };
 
+extern const char *const verdicts[SLOWER + 1]; /* as words; "" for the first */
+
 struct change {
 	struct entry *sides[SIDES]; /* NULL where it has no samples */
 	enum verdict verdict;
@@ -35,8 +38,8 @@ struct comparison {
 	const struct jd_profile *profiles[SIDES];
 	struct jd_strings strings;
 	struct jd_set entries[SIDES];
-	uint32_t *entry_of_function[SIDES];
-	struct change *changes; /* the largest first */
+	uint32_t *entry_of_function[SIDES]; /* JD_NONE for one with no samples */
+	struct change *changes;             /* the largest first */
 	size_t count;
 };
 
@@ -86,6 +89,12 @@ static inline double total_change(const struct change *change)
 {
 	return (double)total_of(change, AFTER) - (double)total_of(change, BEFORE);
 }
+
+/* What changed besides its time, such as "Baseline -> Optimized, 2 -> 5 compilations". */
+void put_jit_changes(struct jd_buffer *text, const struct change *change);
+
+/* A view in which the two recordings' functions are matched, with the verdicts. */
+void add_compared_view(struct page *page, const struct comparison *comparison);
 
 void print_changes(const struct comparison *comparison, uint64_t top,
 		   const struct jd_terminal *terminal, FILE *out);

@@ -2,7 +2,6 @@
 #include "analysis/render/text.h"
 #include "commands/annotate/listing.h"
 #include "commands/diff/diff.h"
-#include "format/symbol.h"
 #include "support/messages.h"
 
 /* Lining up takes two bytes for each pair of rows between the first difference and the last. */
@@ -35,17 +34,13 @@ struct pairs {
 static bool load_column(struct column *column, const struct query *query,
 			const struct jd_profile *profile, const struct entry *entry)
 {
-	const struct jd_function_key *key = &jd_profile_function(profile, entry->function)->key;
 	struct source_texts texts = { .sources = &column->hits.machine.sources };
-	struct jd_buffer label = { 0 };
 
-	jd_put_symbol(&label, &(struct jd_function){ jd_profile_string(profile, key->name), "",
-						     jd_profile_string(profile, key->file),
-						     .line = key->line });
 	be_silent = true;
-	if (collect_hits(query, &column->hits) &&
-	    choose_function(&column->hits, query, string_of(&label), &column->choice) &&
-	    column->choice.parts.count)
+	if (collect_hits(query, false, &column->hits))
+		choose_profiled_function(&column->hits, query, profile, entry->function,
+					 &column->choice);
+	if (column->choice.parts.count)
 		listing_init(&column->listing, column->choice.parts.items, &column->hits.machine,
 			     &texts);
 	be_silent = false;
@@ -57,7 +52,6 @@ static bool load_column(struct column *column, const struct query *query,
 			must_id(jd_strings_add(column->shapes, row->shape, strlen(row->shape)));
 	}
 	source_texts_deinit(&texts);
-	jd_buffer_deinit(&label);
 	return column->rows.count;
 }
 

@@ -9,7 +9,7 @@
 /* With fewer samples, which tier has most of them is chance. */
 #define SAMPLES_TO_TELL_TIER 10
 
-static const char *const verdicts[] = {
+const char *const verdicts[] = {
 	[WITHIN_NOISE] = "", [MOVED] = "moved", [FASTER] = "faster", [SLOWER] = "slower"
 };
 
@@ -23,7 +23,7 @@ static bool differ_notably(uint32_t before, uint32_t after)
 	return before && after && jd_max(before, after) >= NOTABLE_RATIO * jd_min(before, after);
 }
 
-static void put_jit_changes(struct jd_buffer *text, const struct change *change)
+void put_jit_changes(struct jd_buffer *text, const struct change *change)
 {
 	const struct entry *before = change->sides[BEFORE], *after = change->sides[AFTER];
 	size_t start = text->size;
@@ -235,7 +235,7 @@ static void print_json_change(struct printer *printer, const struct comparison *
 
 void print_json_changes(const struct comparison *comparison, const struct change *only)
 {
-	struct printer printer = { .is_json = true };
+	struct printer printer = { stdout, .is_json = true };
 
 	begin_row(&printer);
 	print_text(&printer, "unit",

@@ -67,6 +67,12 @@ static void add_group(const struct jd_profile *profile, const struct jd_sample_g
 	}
 }
 
+static void finish_hint(struct jd_buffer *text, const struct report_view *view, const char *option)
+{
+	jd_put_format(text, view->hints_name_no_options ? "." : "; see %s.", option);
+	must(!jd_finish_paragraph(text, &view->terminal, view->out));
+}
+
 static void hint_at_tiers(const struct jd_profile *profile, const struct report_view *view)
 {
 	struct running_time *times = xcalloc(profile->functions.count + 1, sizeof(*times));
@@ -83,10 +89,10 @@ static void hint_at_tiers(const struct jd_profile *profile, const struct report_
 		    (profile->weight_is_time ? low : profile->end_time - profile->start_time) <
 			    LONG_ENOUGH_NS)
 			continue;
-		jd_put_format(&text, "%s is hot but stays in a low tier, %s; see --by compilation.",
+		jd_put_format(&text, "%s is hot but stays in a low tier, %s",
 			      jd_function_name(profile, id),
 			      jd_profile_string(profile, times[id].tier));
-		must(!jd_finish_paragraph(&text, &view->terminal, view->out));
+		finish_hint(&text, view, "--by compilation");
 		hints++;
 	}
 	free(times);
@@ -123,13 +129,11 @@ static void hint_at_deopts(const struct jd_profile *profile, const struct report
 
 		const char *reason = jd_profile_string(profile, row->reason);
 
-		jd_put_format(&text,
-			      "%s keeps being deoptimised: %" PRIu64
-			      " times at %s:%u%s%s; see --by event.",
+		jd_put_format(&text, "%s keeps being deoptimised: %" PRIu64 " times at %s:%u%s%s",
 			      jd_function_name(profile, row->function), row->count,
 			      lbasename(jd_profile_string(profile, row->file)), row->line,
 			      reason[0] ? ", for " : "", reason);
-		must(!jd_finish_paragraph(&text, &view->terminal, view->out));
+		finish_hint(&text, view, "--by event");
 		hints++;
 	}
 	jd_totals_deinit(&totals);

@@ -210,7 +210,7 @@ static void print_activities(struct printer *printer, const struct activities *a
 void print_json_report(const struct jd_profile *profile, const struct activities *activities,
 		       const struct report_view *view)
 {
-	struct json json = { { .is_json = true },
+	struct json json = { { stdout, .is_json = true },
 			     .profile = profile,
 			     .first_depth = view->callee == JD_NONE };
 	struct printer *printer = &json.printer;

@@ -12,6 +12,7 @@ struct report_view {
 	bool is_tree;
 	uint32_t callee; /* the tree is of this function's callers, unless it is JD_NONE */
 	bool sorts_by_total, gives_hints;
+	bool hints_name_no_options;
 	bool has_only_guest_rows; /* "[gc]" and the like are left out */
 	uint64_t top;             /* the most rows to print; 0 is all */
 	double lowest_share;      /* of a row's total, from 0 to 1 */

@@ -33,7 +33,7 @@ void end_file(struct printer *printer)
 
 int show_command(int argc, char **argv)
 {
-	struct printer printer = { 0 };
+	struct printer printer = { .out = stdout };
 	bool with_code = false;
 	const struct option_row *rows =
 		OPTIONS({ 0, "json", NULL, take_flag, &printer.is_json,

@@ -29,6 +29,7 @@ struct instruction {
 	enum reference reference;
 	uint64_t target;
 	bool is_unlikely; /* no JIT emits it, but data may read like it */
+	bool divides_integers;
 };
 
 /* What an instruction does to the stack pointer. Registers go by their DWARF numbers. */

@@ -93,8 +93,11 @@ static bool decode(struct jd_span bytes, uint64_t address, struct instruction *i
 
 	if (!decode_fully(bytes, &decoded, operands))
 		return false;
-	*instruction = (struct instruction){ decoded.length, flow_of(&decoded),
-					     .is_unlikely = is_unlikely(&decoded, bytes) };
+	*instruction =
+		(struct instruction){ decoded.length, flow_of(&decoded),
+				      .is_unlikely = is_unlikely(&decoded, bytes),
+				      .divides_integers = decoded.mnemonic == ZYDIS_MNEMONIC_DIV ||
+							  decoded.mnemonic == ZYDIS_MNEMONIC_IDIV };
 	for (size_t i = 0; i < decoded.operand_count_visible; i++)
 		find_reference(&decoded, &operands[i], address, instruction);
 	return !text || ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
