@@ -294,8 +294,10 @@ int main(int argc, char **argv)
 		workers[i].live = live;
 		workers[i].blobs = blobs;
 	}
-	if (getenv("PAUSE_NS"))
-		pause_ns = parse_count(getenv("PAUSE_NS"), 0, 1000000000);
+	const char *pause = getenv("PAUSE_NS");
+
+	if (pause)
+		pause_ns = parse_count(pause, 0, 1000000000);
 	memory = peak_kib();
 	open_writer(argv[1]);
 

@@ -36,6 +36,7 @@ jfr_profile() {
 }
 
 without_addresses() {
+	# shellcheck disable=SC2016 # Java's dollars
 	sed -E 's/\$\$Lambda[^(]*\.([^.(]*\()/$$Lambda.\1/; s/\(.*/(/'
 }
 

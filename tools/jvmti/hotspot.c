@@ -61,7 +61,7 @@ static uintptr_t facts[FACTS]; /* an offset, a size, or a static field's address
 static bool knows_layout, knows_methods;
 static void *jvm;
 
-#define AT(type, address) (*(const volatile type *)(address))
+#define AT(type, address) (*(const volatile __typeof__(type) *)(address))
 
 static uintptr_t exported(const char *name)
 {

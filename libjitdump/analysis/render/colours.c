@@ -28,15 +28,17 @@ static int usual_colour(const struct jd_profile *profile, const struct jd_profil
 	static const struct {
 		const char *tier;
 		int colour;
-	} tiers[] = { { "Optimized", GREEN }, { "Baseline", BLUE }, { "Interpreter", RED } };
+	} tiers[] = { { "Optimized", GREEN }, { "Baseline", BLUE }, { "Interpreter", RED },
+		      { "C2", GREEN },        { "C1", BLUE },       { "Compiler", PURPLE },
+		      { "GC", BROWN } };
 
-	if (frame->category >= JD_CATEGORY_NATIVE)
-		return YELLOW + (int)frame->category - JD_CATEGORY_NATIVE;
 	for (size_t i = 0; i < JD_COUNT(tiers); i++) {
 		if (!strcmp(jd_profile_string(profile, frame->tier), tiers[i].tier))
 			return tiers[i].colour;
 	}
-	return -1;
+	return frame->category >= JD_CATEGORY_NATIVE
+		       ? YELLOW + (int)frame->category - JD_CATEGORY_NATIVE
+		       : -1;
 }
 
 void jd_choose_tier_colours(const struct jd_profile *profile, const struct jd_colour **colours)

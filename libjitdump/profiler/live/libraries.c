@@ -28,6 +28,12 @@ static uint64_t last_look;
 /* Then no library is sure to stay mapped, and so none is read in place. */
 static bool avoids_loader;
 
+/* The first is gone once the main thread has ended, and an emulator fakes only the first. */
+static bool find_program(char *path)
+{
+	return realpath("/proc/self/exe", path) || realpath("/proc/thread-self/exe", path);
+}
+
 static const char *path_of(const struct dl_phdr_info *info, uint64_t start)
 {
 	char resolved[PATH_MAX];
@@ -36,7 +42,8 @@ static const char *path_of(const struct dl_phdr_info *info, uint64_t start)
 
 	if (vdso && start - vdso < (uint64_t)getpagesize())
 		path = JD_VDSO_NAME;
-	else if (path[0] != '/' && realpath(path[0] ? path : "/proc/thread-self/exe", resolved))
+	else if (path[0] != '/' &&
+		 (path[0] ? realpath(path, resolved) != NULL : find_program(resolved)))
 		path = resolved;
 
 	uint32_t id = jd_strings_add(&paths, path, strlen(path));

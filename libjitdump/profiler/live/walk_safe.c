@@ -199,7 +199,7 @@ static inline void describe(const struct jd_live_frame *frame, struct jitdump_st
 	out->handle = frame->handle;
 	out->name = out->file = "";
 	out->line = 0;
-	if (frame->handle)
+	if (frame->handle && region)
 		describe_interpreted(frame, out);
 }
 

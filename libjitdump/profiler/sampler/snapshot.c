@@ -110,7 +110,8 @@ static void add_sample(struct snapshot *snapshot, uint32_t thread, struct jd_cur
 	uint32_t stack = JD_NONE;
 
 	snapshot->stack.size = 0;
-	snapshot->unknown_samples += jd_cursor_left(&body) && body.data[body.offset] == JD_TAG_UNKNOWN;
+	snapshot->unknown_samples +=
+		jd_cursor_left(&body) && body.data[body.offset] == JD_TAG_UNKNOWN;
 	while (jd_next_stored_frame(&body, &frame))
 		push_frame(snapshot, &frame, entry->time, !snapshot->stack.size);
 	snapshot->profile->failed |= snapshot->stack.failed;

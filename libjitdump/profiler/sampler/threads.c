@@ -42,7 +42,8 @@ size_t jd_thread_folder_count(struct jd_thread_folder *folder)
 	return status.st_nlink - OWN_LINKS;
 }
 
-int jd_thread_folder_list(const struct jd_thread_folder *folder, struct jd_buffer *list, size_t item_size)
+int jd_thread_folder_list(const struct jd_thread_folder *folder, struct jd_buffer *list,
+			  size_t item_size)
 {
 	_Alignas(struct dirent64) char entries[8192] = { 0 };
 	long size = syscall(SYS_lseek, folder->fd, 0, SEEK_SET);

@@ -24,10 +24,11 @@ struct jd_thread_folder {
 /* With a first thread that has ended. It takes the same time for any number. 0 with no /proc. */
 size_t jd_thread_folder_count(struct jd_thread_folder *folder);
 
-/* After jd_thread_folder_count(). Appends an item, zeroed but for the uint32_t id at its start, for each.
+/* After jd_thread_folder_count(). Appends an item, zeroed but for the uint32_t id at its start, for
+ * each.
  */
 int jd_thread_folder_list(const struct jd_thread_folder *folder, struct jd_buffer *list,
-		    size_t item_size);
+			  size_t item_size);
 
 void jd_thread_folder_close(struct jd_thread_folder *folder);
 

@@ -35,11 +35,11 @@ test_python_is_told_that_its_jit_goes_off() {
 }
 
 test_record_attaches_to_dotnet_and_lets_go() {
-	local root=$BUILD/deps/runtimes/lib/dotnet framework library references=() pid
+	local dotnet=$BUILD/deps/runtimes/lib/dotnet framework library references=() pid
 	need_perf
-	need "$root/dotnet"
+	need "$dotnet/dotnet"
 	export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
-	framework=$(echo "$root"/shared/Microsoft.NETCore.App/*)
+	framework=$(echo "$dotnet"/shared/Microsoft.NETCore.App/*)
 	for library in System.Private.CoreLib System.Runtime System.Console; do
 		references+=("-r:$framework/$library.dll")
 	done
@@ -47,11 +47,11 @@ test_record_attaches_to_dotnet_and_lets_go() {
 		static long Hot(long s) { for (int i = 0; i < 100000; i++) s = (s * 31 + i) % 1000003; return s; }
 		static void Main() { System.Console.WriteLine(System.Environment.ProcessId); for (long s = 0; s >= 0;) s = Hot(s); }
 	}' >till.cs
-	timeout 100 "$root/dotnet" "$root"/sdk/*/Roslyn/bincore/csc.dll -nologo "${references[@]}" till.cs
+	timeout 100 "$dotnet/dotnet" "$dotnet"/sdk/*/Roslyn/bincore/csc.dll -nologo "${references[@]}" till.cs
 	mv till.exe till.dll
 	echo "{ \"runtimeOptions\": { \"framework\": { \"name\": \"Microsoft.NETCore.App\", \"version\": \"${framework##*/}\" } } }" \
 		>till.runtimeconfig.json
-	timeout 100 "$root/dotnet" till.dll >output &
+	timeout 100 "$dotnet/dotnet" till.dll >output &
 	await '^[0-9]+$' output
 	pid=$(<output)
 	# shellcheck disable=SC2064 # the pid is known now

@@ -41,8 +41,8 @@ test_interpreted_callers_have_names_and_lines() {
 	assert_equal "$(report_rows 'select(.function == "Shop.requestB(List)").line' --by line -i perf.jit.data)" 25 'the line of a call'
 	assert_match ' C1\b.*' <(jitdump report --by tier)
 	assert_match ' C2\b.*' <(jitdump report --by tier)
-	perf script -i perf.jit.data -F ip,sym --max-stack 500 >script
-	assert_match 'Interpreter: Shop.requestB\(List\)' script
+	perf script -i perf.jit.data -F ip,sym --max-stack 500 >frames
+	assert_match 'Interpreter: Shop.requestB\(List\)' frames
 }
 
 test_a_hot_loop_is_replaced_on_the_stack() {

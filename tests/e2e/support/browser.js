@@ -48,7 +48,7 @@ function ask(...words) {
 
 // The text of each cell of a table's rows. A function's cell gives its whole name.
 async function rowsOf(page, selector, showsAll = false) {
-  while (showsAll && await page.locator(`${selector} .more`).isVisible()) await page.click(`${selector} .more`);
+  if (showsAll) await page.$eval(`${selector} .more`, more => { while (!more.hidden) more.click(); });
   return page.$$eval(`${selector} tbody tr`, rows => rows.map(row =>
     [...row.cells].map(cell => cell.querySelector('.name')?.title.split('\n')[0] ?? cell.textContent)));
 }

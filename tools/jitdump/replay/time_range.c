@@ -3,6 +3,7 @@
 #include "support/messages.h"
 
 #include <stdlib.h>
+#include <math.h>
 
 const char *take_moment(char *value, void *target)
 {
@@ -30,7 +31,7 @@ static uint64_t time_of(struct moment moment, struct time_range whole)
 {
 	double offset = moment.value * (moment.is_share ? (double)(whole.end - whole.start) : 1);
 
-	return whole.start + (uint64_t)jd_min(offset + 0.5, (double)(UINT64_MAX / 4));
+	return whole.start + (uint64_t)jd_min(round(offset), (double)(UINT64_MAX / 4));
 }
 
 bool choose_time_range(struct moment from, struct moment to, struct time_range whole,

@@ -33,7 +33,7 @@ static enum jd_role role_by_tier(const struct jd_function *function)
 	}
 	if (!strcasecmp(function->tier, "BytecodeHandler"))
 		return JD_ROLE_INTERPRETER;
-	return strcasecmp(function->name, "Interpreter") || function->file[0]
+	return strcasecmp(function->name, "Interpreter") != 0 || function->file[0]
 		       ? JD_ROLE_GUEST
 		       : JD_ROLE_UNNAMED_GUEST;
 }

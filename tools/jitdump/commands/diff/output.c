@@ -162,7 +162,7 @@ void print_one_change(const struct comparison *comparison, const struct change *
 	const struct jd_profile *profile = comparison->profiles[latest_side(only)];
 	const struct entry *before = only->sides[BEFORE] ? only->sides[BEFORE] : &absent,
 			   *after = only->sides[AFTER] ? only->sides[AFTER] : &absent;
-	char *label = label_of_function(profile, only->sides[latest_side(only)]->function);
+	char *label = label_of_function(profile, (after != &absent ? after : before)->function);
 	struct jd_table table = { 0 };
 
 	printf("%s: %s\n", label, only->verdict ? verdicts[only->verdict] : "within noise");

@@ -2,11 +2,12 @@
 #include "analysis/render/short_name.h"
 #include "analysis/render/text.h"
 #include "commands/page/page.h"
+#include "runtimes/naming.h"
 
 #include <stddef.h>
 
 /* In columns of text: what the table of functions has room for. */
-#define NAME_WIDTH 40
+#define NAME_WIDTH 34
 
 /* Its strings are interned. */
 struct named_function {
@@ -49,8 +50,10 @@ uint32_t page_function(struct page *page, struct page_recording *recording, uint
 static void print_if_shorter(struct printer *json, const char *key, const char *name, size_t width)
 {
 	struct jd_buffer bare = { 0 };
+	char *with_no_address = lasting_name(name);
 
-	jd_put_bare_name(&bare, name, width);
+	jd_put_bare_name(&bare, with_no_address, width);
+	free(with_no_address);
 
 	const char *shorter = jd_skip_qualifiers(string_of(&bare), width);
 

@@ -180,7 +180,10 @@ void detach(struct targets *targets)
 {
 	FOR_EACH(target, targets->list) {
 		/* A process that has ended has no maps, even before it is reaped. */
-		if (!target->is_switched_on || runtime_of_process(target->pid) != target->runtime)
+		const struct runtime *runtime =
+			target->is_switched_on ? runtime_of_process(target->pid) : NULL;
+
+		if (!runtime || runtime != target->runtime)
 			continue;
 
 		char *problem = switch_target(target, NULL);

@@ -148,9 +148,10 @@ static struct stack_effect stack_effect(struct jd_span bytes)
 
 	decode_fully(bytes, &decoded, operands);
 	for (size_t i = 0; i < decoded.operand_count; i++) {
-		if (number_of(&operands[i]) >= 0 &&
-		    (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-			written |= 1u << number_of(&operands[i]);
+		int number = number_of(&operands[i]);
+
+		if (number >= 0 && (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+			written |= 1u << number;
 	}
 	if (written >> jd_arch_x86_64.sp & 1)
 		effect = effect_on_sp(decoded.mnemonic, operands);

@@ -96,7 +96,8 @@ static void follow(struct inference *inference, uint64_t start, struct state fir
 {
 	const struct disassembly *code = &inference->code;
 
-	for (reach(inference, start, first); inference->pending.count;) {
+	for (reach(inference, start, first);
+	     inference->pending.count && code->decoder->stack_effect;) {
 		size_t index = inference->pending.items[--inference->pending.count];
 		const struct piece *piece = &code->pieces.items[index];
 		struct state state =

@@ -187,10 +187,10 @@ static void add_sources(struct source_map *map, const cJSON *json, const char *f
 		char *url = xasprintf("%s%s%s", root,
 				      root[0] && root[strlen(root) - 1] != '/' ? "/" : "", name);
 
-		*PUSH(map->sources) =
-			(struct map_source){ resolve_url(folder, url),
-					     cJSON_IsString(content) ? xstrdup(content->valuestring)
-								     : NULL };
+		const char *text = cJSON_GetStringValue(content);
+
+		*PUSH(map->sources) = (struct map_source){ resolve_url(folder, url),
+							   text ? xstrdup(text) : NULL };
 		content = content ? content->next : NULL;
 		free(url);
 	}

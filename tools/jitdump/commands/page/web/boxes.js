@@ -32,7 +32,8 @@ const NARROWEST_CHAIN = 0.2;
  * @property {boolean} isInverted
  * @property {boolean} folds
  * @property {Box} zoomed
- * @property {number} leastWeight
+ * @property {number} width in pixels
+ * @property {number} leastWeight that of one pixel
  * @property {Box[][]} rows an empty one is the last
  */
 
@@ -77,7 +78,7 @@ export function makeGraph(counts, { isInverted, folds, path, width }) {
     if (!next) break;
     rows.push([zoomed = next]);
   }
-  return { counts, isInverted, folds, zoomed, leastWeight: zoomed.weight / width, rows };
+  return { counts, isInverted, folds, zoomed, width, leastWeight: zoomed.weight / width, rows };
 }
 
 /**

@@ -74,7 +74,7 @@ function groupLines(part, rows) {
  */
 function remarkOnFile({ profile }, file) {
   if (profile.omitsSource || !file.name) return '';
-  if (file.problem) return `The file could not be read: ${file.problem}.`;
+  if (file.problem) return `The file could not be read: ${file.problem}. Export with --search DIR if it is elsewhere.`;
   return file.isNewer ? 'The file has changed since the recording, so these may not be the lines that ran.' : '';
 }
 
@@ -102,7 +102,7 @@ function sectionEntries(scene, part, { file, name, places }, texts) {
   const sorted = [...lines.values()].sort((a, b) => a.line - b.line || a.column - b.column);
   const indent = Math.min(...sorted.filter(it => it.text).map(it => it.text.search(/[^ ]/)));
   const known = scene.counts.code.files[file];
-  const remark = remarkOnFile(scene, known);
+  const remark = name === undefined || !known.problem ? remarkOnFile(scene, known) : '';
   return [
     { kind: 'section', text: name === undefined ? known.name : `Inlined: ${name}`, remark: name === undefined ? '' : known.name },
     ...remark ? [{ kind: 'remark', text: remark }] : [],

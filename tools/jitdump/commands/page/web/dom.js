@@ -77,27 +77,31 @@ export function asChoice(row, choose) {
   return row;
 }
 
-const ROWS_AT_ONCE = 100;
+// Laying out rows is most of what a click costs.
+const FIRST_BATCH = 30, LATER_BATCH = 60;
 
 /**
- * A table that makes its rows a batch at a time.
+ * A table that makes its rows a batch at a time. Unless `limit` is given, scrolling to its end adds
+ * the next batch.
  * @template Item
  * @param {HTMLElement[]} headings
  * @param {Item[]} items
  * @param {(item: Item) => HTMLElement} makeRow
+ * @param {number} [limit] of rows, until the reader asks for more
  */
-export function makeTable(headings, items, makeRow, batch = ROWS_AT_ONCE) {
+export function makeTable(headings, items, makeRow, limit) {
   const body = make('tbody');
   const more = make('button.more');
   const addBatch = () => {
     const shown = body.children.length;
-    body.append(...items.slice(shown, shown + (shown ? ROWS_AT_ONCE : batch)).map(makeRow));
+    body.append(...items.slice(shown, shown + (shown ? LATER_BATCH : limit ?? FIRST_BATCH)).map(makeRow));
     const left = items.length - body.children.length;
     more.textContent = `Show more (${left.toLocaleString('en-US')} left)`;
     more.hidden = !left;
   };
   addBatch();
   more.onclick = addBatch;
+  if (!limit) new IntersectionObserver(entries => entries.at(-1)?.isIntersecting && addBatch()).observe(more);
   return make('div', make('table', make('thead', make('tr', ...headings)), makeNavigable(body)), more);
 }
 

@@ -22,8 +22,7 @@ const graphFor = remembering();
 
 /** @param {Box} box */
 function extentOf(box) {
-  const width = byId('flame-scroller').clientWidth;
-  const { zoomed } = flame.graph;
+  const { zoomed, width } = flame.graph;
   const scale = width / (zoomed.weight || 1);
   return box.depth <= zoomed.depth ? { x: 0, width } : { x: box.start * scale, width: box.weight * scale };
 }

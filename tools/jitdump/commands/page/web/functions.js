@@ -106,7 +106,8 @@ function comparisonColumns(scene) {
  */
 function sortedFunctions({ profile, allCounts, counts, matches }, { value }) {
   const { functions } = profile;
-  const list = [...functions.keys()].filter(fn => matches?.[fn] !== false && allCounts.some(it => it.functionTotal[fn]));
+  const [first, last = first] = allCounts.map(it => it.functionTotal);
+  const list = [...functions.keys()].filter(fn => (first[fn] || last[fn]) && matches?.[fn] !== false);
   /** @type {(a: number, b: number) => number} */
   const byName = (a, b) => Number(functions[a].name > functions[b].name) - Number(functions[a].name < functions[b].name);
   return list.sort(value ? (a, b) => value(b) - value(a) || counts.functionTotal[b] - counts.functionTotal[a] || byName(a, b) : byName);
@@ -129,6 +130,9 @@ function makeHeading({ key, heading, help, value }, sorted, isReversed) {
   return cell;
 }
 
+// For the rows that are made later, as the reader scrolls.
+let selectedRow = -1;
+
 /** @param {Scene} scene */
 export function showFunctions(scene) {
   const { sort } = scene.state;
@@ -142,7 +146,7 @@ export function showFunctions(scene) {
     const row = asChoice(make('tr', ...columns.map(({ key, cell }) => make(`td.${key}`, cell(fn)))), () => selectFunction(fn));
     row.dataset.fn = String(fn);
     row.classList.toggle('has-code', scene.counts.code.functions?.some(listing => listing.fn === fn) ?? false);
-    row.classList.toggle('selected', String(fn) === readState().fn);
+    row.classList.toggle('selected', fn === selectedRow);
     return row;
   });
   const nothing = scene.matches ? 'No function here matches the search.' : 'There are no samples in this range of time and these threads.';
@@ -151,6 +155,7 @@ export function showFunctions(scene) {
 
 /** @param {number} fn */
 export function markSelectedRow(fn) {
+  selectedRow = fn;
   for (const row of byId('functions').querySelectorAll('.selected')) row.classList.remove('selected');
   byId('functions').querySelector(`[data-fn="${fn}"]`)?.classList.add('selected');
 }
