@@ -15,9 +15,9 @@ _jitdump_options() {
 	record) echo "--runtime --wall -a -c -e -F -g -k -o -p -t -z $(perf record --list-opts 2>/dev/null)" ;;
 	inject) echo "$input -o --output --lines --no-inline --keep-stacks -j --jit" ;;
 	report) echo "$input $selection $profile --by --tree --callers --sort --top --min-share --as-sampled --json" ;;
-	diff) echo "$search $selection $profile --fail-above --top --as-sampled --json" ;;
+	diff) echo "$search $selection $profile --fail-above --top --as-sampled --json -o --output --format --no-source" ;;
 	annotate) echo "$input $selection -a --all --full --as-sampled --json" ;;
-	export) echo "$input $selection $profile -o --output --format" ;;
+	export) echo "$input $selection $profile -o --output --format --no-source --as-sampled" ;;
 	check) echo '-v --verbose --json --list' ;;
 	show) echo '--json --code' ;;
 	esac
@@ -31,7 +31,7 @@ _jitdump_value() {
 	--lines) _jitdump_offer -W 'src ir' ;;
 	--by) _jitdump_offer -W 'function tier line op module thread process event compilation' ;;
 	--sort) _jitdump_offer -W 'self total' ;;
-	--format) _jitdump_offer -W 'gecko pprof folded svg' ;;
+	--format) _jitdump_offer -W 'html gecko pprof folded svg' ;;
 	--call-graph) _jitdump_offer -W 'fp dwarf lbr' ;;
 	--runtime)
 		_jitdump_offer -W 'node deno bun java luajit erlang python php jsc dotnet ruby llvm numba itt none

@@ -11,7 +11,7 @@ module.exports = [
   },
   { files: ['tools/**/*.js'], languageOptions: { globals: globals.browser } },
   {
-    files: ['tests/**/*.js', 'scripts/*.cjs'],
+    files: ['{tests,docs}/**/*.js', 'scripts/*.cjs'],
     languageOptions: { sourceType: 'commonjs', globals: { ...globals.node, gc: 'readonly' } },
   },
   // Some of their functions run in the browser.

@@ -17,7 +17,7 @@ lint-shell:
 
 lint-web:
 	NODE_PATH=$(BUILD)/deps/lib/node_modules $(BUILD)/deps/bin/eslint --max-warnings 0 \
-		--config tests/eslint.config.cjs $(WEB_SOURCES) $(shell find tests -name '*.js') scripts/jitdump-node.cjs
+		--config tests/eslint.config.cjs $(WEB_SOURCES) $(shell find tests docs -name '*.js') scripts/jitdump-node.cjs
 	$(BUILD)/deps/bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 \
 		--module es2022 --moduleResolution bundler --lib es2022,dom,dom.iterable $(filter %.js,$(WEB_SOURCES))
 	$(BUILD)/deps/bin/tsc --noEmit --allowJs --checkJs --strict --target es2022 --module node16 --skipLibCheck \

@@ -13,7 +13,8 @@ static const struct command {
 	{ "report", report_command,
 	  "say where the time went: by function, caller, line, thread or tier" },
 	{ "diff", diff_command, "say which functions got slower or faster between two recordings" },
-	{ "export", export_command, "write a flame graph, or a Firefox or pprof profile" },
+	{ "export", export_command,
+	  "write a page to explore in a browser, or a file for another viewer" },
 	{ "check", check_command, "find the faults in dumps and perf maps" },
 	{ "annotate", annotate_command, "list a function's lines, IR ops and instructions" },
 	{ "show", show_command, "print the records of a dump or a map" },
@@ -28,7 +29,8 @@ static void print_usage(FILE *stream)
 		fprintf(stream, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nExample:\n"
 	      "  jitdump record -- node app.js\n"
-	      "  jitdump report\n\n"
+	      "  jitdump report\n"
+	      "  jitdump export -o profile.html\n\n"
 	      "`jitdump COMMAND --help` has the options; `jitdump --version` the version.\n",
 	      stream);
 }

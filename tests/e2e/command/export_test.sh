@@ -134,9 +134,9 @@ test_another_event_is_counted_not_timed() {
 
 test_wrong_usage_says_what_to_give() {
 	assert_status 2 jitdump export
-	assert_match 'give --format .gecko, pprof, folded, svg' err
+	assert_match 'give --format .html, gecko, pprof, folded, svg' err
 	assert_status 2 jitdump export -o p.xyz
-	assert_match 'p.xyz tells no format; end it in .json' err
+	assert_match 'p.xyz tells no format; end it in .html, .json' err
 	assert_status 2 jitdump export --format xml
 	assert_match 'not "xml"' err
 	assert_status 2 jitdump export --format svg perf.data

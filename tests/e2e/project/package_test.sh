@@ -198,7 +198,7 @@ test_completion_of_values() {
 	assert_completes 'jitdump report --by=ti' tier
 	assert_completes 'jitdump report --top ' ''
 	assert_completes 'jitdump inject --lines ' 'ir src'
-	assert_completes 'jitdump export --format ' 'folded gecko pprof svg'
+	assert_completes 'jitdump export --format ' 'folded gecko html pprof svg'
 	assert_completes 'jitdump inject -i dumpe' dumped.data
 	assert_completes 'jitdump inject --search dump' dumps
 	assert_completes 'jitdump check --json dumpe' dumped.data

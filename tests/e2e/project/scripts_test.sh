@@ -95,7 +95,7 @@ test_demo_prints_function_tier_and_line_or_why_it_cannot() {
 	assert_match '^\$ jitdump record -- minijit ' out
 	assert_match '% +\[\.] Optimized: .*hot\.mj:' out
 	assert_match "% +hot\\.mj:$line " out
-	[[ -s $BUILD/demo/perf.jit.data ]] || fail "the recording is not under $BUILD/demo"
+	[[ -s $BUILD/demo/perf.jit.data && -s $BUILD/demo/profile.html ]] || fail "the results are not under $BUILD/demo"
 	assert_equal "$(find . -mindepth 1 ! -name out ! -path './.debug')" '' \
 		'files in the working folder and in HOME'
 
