@@ -6,6 +6,9 @@
 -- position made each IR instruction. Machine code follows the order of the IR. Guards' branches to
 -- their exits, and arithmetic instructions, tie the two together. The code between two such anchors
 -- gets only what all of its IR has in common: a line, else a function, else nothing.
+--
+-- That takes several times as long as compiling the trace. So a program that compiles all the time
+-- gets lines for only as many traces as fit in a small share of its time.
 
 jit.off(true, true)
 
@@ -14,11 +17,17 @@ local installed_libdir = nil ---@type string? `make install` writes LIBDIR here
 local bit, util = require("bit"), require("jit.util")
 local band, rshift = bit.band, bit.rshift
 local funcinfo, traceinfo, traceir = util.funcinfo, util.traceinfo, util.traceir
-local getinfo, ipairs, pairs, pcall = debug.getinfo, ipairs, pairs, pcall
+local clock, getinfo, ipairs, pairs, pcall = os.clock, debug.getinfo, ipairs, pairs, pcall
 
 local LINES, UNWIND = 0x2, 0x8
 local REG_CFA, REG_SP, REG_FP, CFI_IS, CFI_AT = 0x10000, 0x10001, 0x10002, 1, 2
 local MAX_TRACES = 65535
+local FREE_SECONDS = 0.2 -- for lines, on top of their share of the time
+
+---@class jitdump
+---@field active boolean whether traces are being recorded
+---@field time_for_lines number the share of the process's CPU time that deriving lines may take
+local module = { active = false, time_for_lines = 0.05 }
 
 local ffi, lib, Code, Inlinee, irnames, disassembler, vmdef
 
@@ -41,7 +50,8 @@ local ffi, lib, Code, Inlinee, irnames, disassembler, vmdef
 ---@field at jitdump.Position of the bytecode being recorded
 ---@field before_builtin jitdump.Position? set when that bytecode follows a built-in function
 ---@field in_builtin boolean?
----@field origins jitdump.Position[] by IR reference
+---@field origins jitdump.Position[]? by IR reference; nil for a trace that gets no lines
+---@field began number by clock()
 
 ---@class jitdump.Instruction
 ---@field op string
@@ -67,6 +77,7 @@ local NOWHERE = { line = 0 } ---@type jitdump.Position
 local recording ---@type jitdump.Recording?
 local extents = {} ---@type table<number, integer> the size of the trace at each address
 local spills = {} ---@type table<integer, integer?> jitdump.Trace.spill by trace number
+local spent_on_lines, has_skipped_lines = 0, false
 
 -- Source positions
 
@@ -136,7 +147,7 @@ end
 ---@param pc integer 0 on entry to a Lua function
 ---@param depth integer
 local function on_record(number, func, pc, depth)
-	if not recording then return end
+	if not recording or not recording.origins then return end
 	claim_ir(number)
 	local info, at = funcinfo(func, pc), recording.at
 	recording.before_builtin = recording.in_builtin and at or nil
@@ -317,8 +328,7 @@ end
 ---@param to jitdump.Anchor
 ---@return jitdump.Anchor[]
 local function arithmetic_anchors(trace, ir, from, to)
-	local ends, counts, anchors = arithmetic_instructions(trace, from.offset, to.offset), {}, {}
-	local operations = {}
+	local operations, counts, anchors = {}, {}, {}
 	for ref = from.next, to.last do
 		local mnemonic = ir[ref].has_code and MNEMONICS[ir[ref].kind]
 		if mnemonic then
@@ -326,6 +336,7 @@ local function arithmetic_anchors(trace, ir, from, to)
 			operations[#operations + 1] = { ref = ref, mnemonic = mnemonic, rank = counts[mnemonic] }
 		end
 	end
+	local ends = #operations > 0 and arithmetic_instructions(trace, from.offset, to.offset)
 	for _, operation in ipairs(operations) do
 		local offsets = ends[operation.mnemonic]
 		if offsets and #offsets == counts[operation.mnemonic] then
@@ -428,19 +439,21 @@ local function describe_lines(builder, trace, recorded)
 	local anchors = jit.arch == "x64" and guard_anchors(trace, ir, loop) or {}
 	anchors[#anchors + 1] = { offset = #trace.code, last = #ir }
 	local from = { offset = 0, last = 0, next = 1 }
-	local function row_up_to(to)
-		local position = position_between(ir, from, to)
+	local function row_up_to(to, position)
 		local frame = position.frame
 		lib.jitdump_line(builder, from.offset, frame_id(builder, frame), frame and frame.file,
 			position.line, 0)
 		from = to
 	end
 	for _, to in ipairs(anchors) do
-		local _, mixed = position_between(ir, from, to)
+		local position, mixed = position_between(ir, from, to)
 		if mixed and disassembler and from.offset < to.offset then
-			for _, inner in ipairs(arithmetic_anchors(trace, ir, from, to)) do row_up_to(inner) end
+			for _, inner in ipairs(arithmetic_anchors(trace, ir, from, to)) do
+				row_up_to(inner, position_between(ir, from, inner))
+				position = nil
+			end
 		end
-		row_up_to(to)
+		row_up_to(to, position or position_between(ir, from, to))
 	end
 end
 
@@ -456,7 +469,7 @@ local function add_trace(number, recorded)
 
 	local builder = lib.jitdump_begin()
 	if band(wanted, UNWIND) ~= 0 and jit.arch == "x64" then describe_frame(builder, trace) end
-	local has_lines = recorded and irnames and band(wanted, LINES) ~= 0
+	local has_lines = recorded and recorded.origins and band(wanted, LINES) ~= 0
 	if has_lines and not pcall(describe_lines, builder, trace, recorded) then
 		lib.jitdump_discard(builder)
 		builder = nil
@@ -492,12 +505,28 @@ end
 
 ---The place is where the recorder gave up, or the trace's start if that was in a built-in function.
 ---@param recorded jitdump.Recording?
+---@param func function
 ---@param info table from funcinfo()
 ---@param reason string
-local function report_abort(recorded, info, reason)
-	local at = recorded and (info.currentline and recorded.at or recorded.start) or NOWHERE
+local function report_abort(recorded, func, info, reason)
+	local at = recorded and recorded.start or NOWHERE
+	if info.currentline then
+		at = recorded and recorded.origins and recorded.at or { frame = new_frame(func, info, 0), line = info.currentline }
+	end
 	local frame = at.frame or {}
 	lib.jitdump_event_at(frame.name, frame.file, math.max(at.line, 0), "abort", reason)
+end
+
+---@param now number by clock()
+---@return boolean
+local function has_time_for_lines(now)
+	if spent_on_lines <= FREE_SECONDS + module.time_for_lines * now then return true end
+	if not has_skipped_lines then
+		has_skipped_lines = true
+		io.stderr:write("jitdump.lua: some traces get no lines, since that would slow this program; ",
+			"require('jitdump').time_for_lines = 1 lifts the limit\n")
+	end
+	return false
 end
 
 ---@param what "start"|"stop"|"abort"|"flush"
@@ -508,21 +537,22 @@ end
 ---@param detail any
 local function on_trace(what, number, func, pc, code, detail)
 	local recorded = recording
-	if what == "stop" and recorded and irnames then claim_ir(number) end
+	if what == "stop" and recorded and recorded.origins then claim_ir(number) end
 	recording = nil
 	if what == "start" then
-		local info = funcinfo(func, pc)
+		local info, now = funcinfo(func, pc), clock()
 		local start = { frame = new_frame(func, info, 0), line = info.currentline or 0 }
-		recording = { start = start, at = start, origins = {} }
+		recording = { start = start, at = start, began = now, origins = irnames and has_time_for_lines(now) and {} }
 	elseif what == "stop" then
 		add_trace(number, recorded)
 	elseif what == "abort" then
-		report_abort(recorded, funcinfo(func, pc), abort_reason(code or "", detail))
-elseif what == "flush" then
+		report_abort(recorded, func, funcinfo(func, pc), abort_reason(code or "", detail))
+	elseif what == "flush" then
 		lib.jitdump_event_at(nil, nil, 0, "flush", nil)
 		for address, size in pairs(extents) do lib.jitdump_remove(ffi.cast("void *", address), size) end
 		extents, spills = {}, {}
 	end
+	if recorded and recorded.origins then spent_on_lines = spent_on_lines + clock() - recorded.began end
 end
 
 ---LuaJIT keeps one handler per event. So ours calls the one that it displaced, and jit.attach is
@@ -543,7 +573,7 @@ local function attach(handlers)
 			if other == dispatch then guests[event] = before[key] end
 		end
 	end
-	function jit.attach(handler, event)
+	function jit.attach(handler, event) -- luacheck: ignore 122
 		if type(handler) == "function" and handlers[event] then
 			guests[event] = handler
 			return
@@ -596,10 +626,10 @@ local function load_library()
 end
 
 ---@param name string
----@return table? module nil where LuaJIT is embedded without its Lua files
+---@return table? loaded nil where LuaJIT is embedded without its Lua files
 local function optional(name)
-	local found, module = pcall(require, name)
-	return found and module or nil
+	local found, loaded = pcall(require, name)
+	return found and loaded or nil
 end
 
 ---@return string[]? names by IR opcode
@@ -621,7 +651,7 @@ local function start()
 	end
 	if lib.jitdump_enabled() == 0 then return false end
 	vmdef = optional("jit.vmdef")
-irnames = band(lib.jitdump_enabled(), LINES) ~= 0 and load_irnames() or nil
+	irnames = band(lib.jitdump_enabled(), LINES) ~= 0 and load_irnames() or nil
 	if irnames and jit.arch == "x64" then disassembler = optional("jit.dis_x64") end
 	for number = 1, MAX_TRACES do add_trace(number) end
 	attach({ trace = on_trace, record = irnames and on_record })
@@ -631,6 +661,5 @@ end
 local ok, result = pcall(start)
 if not ok then io.stderr:write("jitdump.lua: traces get no names: ", tostring(result), "\n") end
 
----@class jitdump
----@field active boolean whether traces are being recorded
-return { active = ok and result }
+module.active = ok and result
+return module

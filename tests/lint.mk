@@ -6,14 +6,17 @@ LINTED_SHELL := $(shell grep -rlE '^(.!/.*sh$$|. shellcheck shell=)' .ci scripts
 # With its default budget of paths, the analyser alone would take half of CI's ten minutes.
 TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=10000
 
-.PHONY: lint lint-format lint-shell lint-web format
-lint: lint-format lint-shell lint-web $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED_C),$(LINTED_C)))
+.PHONY: lint lint-format lint-shell lint-web lint-lua format
+lint: lint-format lint-shell lint-web lint-lua $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(UNLINTED_C),$(LINTED_C)))
 
 lint-format:
 	clang-format --dry-run --Werror $(LINTED_FORMAT)
 
 lint-shell:
 	shellcheck --external-sources $(LINTED_SHELL)
+
+lint-lua:
+	luacheck --quiet --no-config --no-color --std luajit $(shell find scripts tests -name '*.lua')
 
 lint-web:
 	NODE_PATH=$(BUILD)/deps/lib/node_modules $(BUILD)/deps/bin/eslint --max-warnings 0 \

@@ -155,3 +155,33 @@ test_an_aborted_trace_is_an_event_with_its_reason() {
 	jitdump report --by event --json | jq -r '.rows[] | "\(.kind) \(.file):\(.line) \(.reason)"' >events
 	assert_match '^abort .*closures.lua:3 NYI: bytecode FNEW$' events
 }
+
+# count_lines_and_traces [LUA]: of a program that does little but compile, and gives up on one trace at its end.
+count_lines_and_traces() {
+	rm -rf jitdump-*
+	assert_status 0 luajit -l jitdump -e "${1:-}" - <<-'END'
+		local body = ("s = s * 3 % 7 + i\n if s == -1 then s = 0 end\n"):rep(40)
+		for n = 1, 900 do loadstring("local s = 0 for i = 1, 99 do\n" .. body .. "end", "@" .. n .. ".lua")() end
+		loadstring("for i = 1, 999 do\n local f = function() return i end\n end", "@last.lua")()
+	END
+	mv err said
+	show_dump
+	assert_match 'FNEW".* file="last\.lua" line=2$' shown
+	traces=$(grep -c 'symbol="Root' shown)
+	with_lines=$(grep -cE ' debug .* count=[1-9][0-9]' shown)
+}
+
+test_a_program_that_compiles_all_the_time_gets_lines_for_only_some_traces() {
+	local traces with_lines
+	need_x86_64
+	use_module
+	count_lines_and_traces
+	assert_at_least "$traces" 900 traces
+	assert_at_least "$with_lines" 1 'traces with lines'
+	assert_at_most "$with_lines" 800 'traces with lines'
+	assert_equal "$(grep -c 'some traces get no lines' said)" 1 messages
+
+	count_lines_and_traces 'require("jitdump").time_for_lines = 1'
+	assert_at_least "$with_lines" 900 'traces with lines'
+	assert_equal "$(cat said)" '' messages
+}
