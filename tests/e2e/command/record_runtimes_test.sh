@@ -108,6 +108,10 @@ test_erlang() {
 	erlc w.erl
 	profile -- erl -noshell -s w main
 	assert_hot_line w.erl
+	# A process's stack begins in JIT code, so one that is unwound that far is complete.
+	assert_status 0 jitdump record --call-graph dwarf -- erl -noshell -s w main
+	assert_match '^  stacks ' err
+	assert_no_match 'most often in .*normal_exit' err
 }
 
 test_lli() {

@@ -23,6 +23,8 @@ static const struct {
 	{ "py::C.f:/a/w.py", "Interpreter|C.f|/a/w.py|0|0" },
 	{ "[JIT] block in f@/a@b/w.rb:9", "YJIT|block in f|/a@b/w.rb|9|0" },
 	{ "[JIT] -@@w.rb:1", "YJIT|-@|w.rb|1|0" },
+	{ "[JIT] require@<internal:/a/k.rb>:36", "YJIT|require|/a/k.rb|36|0" },
+	{ "[JIT] each@<internal:array>:219", "YJIT|each|<internal:array>|219|0" },
 	{ "TRACE-12$f$3", "Trace|f||0|0" },
 	{ "JIT$f", "|f||0|0" },
 	{ "$w:f/2", "|w:f/2||0|0" },

@@ -219,7 +219,10 @@ void read_stack(struct machine *machine, const struct sample *sample, struct pro
 		(sample->attr->fields.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 	stack->uses_link_register = false;
 	if (stack->is_unwound && get_registers(sample, machine->arch, &registers, others)) {
-		count_end(machine, unwind(machine, sample, process, &registers, stack), stack);
+		enum stack_end end = unwind(machine, sample, process, &registers, stack);
+
+		count_end(machine, has_jit_root(process->runtime, stack) ? STACK_COMPLETE : end,
+			  stack);
 		return;
 	}
 	read_chain(machine, sample, process, mark + 1, stack);

@@ -13,8 +13,13 @@ static bool split_yjit(struct symbol_parts *parts)
 	/* The methods -@ and +@ have one in their names. */
 	take_prefix(&file, "@");
 	if (take_position(&file, parts)) {
-		parts->file = file;
 		parts->name.end = file.start - 1;
+		/* RubyGems gives a real file as "<internal:/PATH>", to hide it from backtraces. */
+		if (take_prefix(&file, "<internal:/")) {
+			file.start--;
+			take_suffix(&file, ">");
+		}
+		parts->file = file;
 	}
 	return true;
 }
