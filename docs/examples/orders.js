@@ -34,5 +34,5 @@ function summarise(lines) {
 
 const lines = makeLines(20000);
 let summary = '';
-for (let day = 0; day < 12; day++) summary = summarise(lines);
+for (let day = 0; day < 5; day++) summary = summarise(lines);
 console.log(summary);
