@@ -110,6 +110,7 @@ test_annotate_takes_a_range_of_time() {
 	assert_match '^function1.*: [1-9][0-9]* samples' out
 	assert_status 0 jitdump annotate --to 50% function19
 	assert_match '^function19.*: 0 samples' out
+	assert_match 'report --guest --by line' out
 }
 
 test_threads_and_processes() {

@@ -214,7 +214,9 @@ void print_listings(const struct choice *choice, struct hits *hits, const struct
 	printf("%s: %" PRIu64 " sample%s, %.2f%% of all\n", choice->label, choice->samples,
 	       plural(choice->samples), percent(choice->weight, hits->weight));
 	puts(choice->samples ? "A row's share is of the samples under its heading."
-			     : "Its latest compilation comes first.");
+			     : "A listing counts the time in the function's own instructions, and there was none.\n"
+			       "`jitdump report --guest --by line` adds the time in the runtime that it calls.\n"
+			       "Its latest compilation comes first.");
 	if (choice->samples && hits->skid.was_corrected)
 		puts(SKID_NOTE);
 	for (size_t i = 0; i < count; i++) {

@@ -181,7 +181,7 @@ void print_history(const struct jd_profile *profile, const struct report_view *v
 	if (!count)
 		jd_write_wrapped(
 			view->history == OF_EVENTS
-				? "No events were recorded. `jitdump record` gets them from node, Java and LuaJIT, and another JIT tells them with jitdump_event()."
+				? "No events were recorded: either the program had none, or its runtime does not tell them. Under `jitdump record`, node, Java and LuaJIT do, and another JIT can with jitdump_event()."
 				: "No compilations were recorded; a perf map does not have them.",
 			&view->terminal, view->out);
 	free(short_paths);
