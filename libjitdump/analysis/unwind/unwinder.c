@@ -179,6 +179,10 @@ static inline bool recover_frame_pointer(const struct jd_unwinder *unwinder, str
 /* As with the frame pointer, a slot below the stack pointer has been popped. */
 static inline void follow_preserved(struct jd_unwinder *unwinder, const int8_t *slots, uint64_t cfa)
 {
+	static const int8_t unchanged[JD_MAX_PRESERVED];
+
+	if (!memcmp(slots, unchanged, sizeof(unchanged)))
+		return;
 	for (unsigned i = 0; i < unwinder->arch->preserved_count; i++) {
 		uint64_t address = cfa + slots[i] * (int64_t)sizeof(uint64_t);
 
@@ -219,8 +223,53 @@ static bool makes_progress(const struct jd_unwinder *unwinder, const struct jd_r
 	       rules->sp.base != JD_BASE_CFA;
 }
 
-enum jd_step jd_unwinder_step(struct jd_unwinder *unwinder, const struct jd_rule_set *rules,
-			      const struct jd_term *terms)
+static inline void move_to_caller(struct jd_unwinder *unwinder, uint64_t pc, uint64_t sp,
+				  uint64_t fp, bool knows_fp)
+{
+	unwinder->values[JD_BASE_PC] = pc;
+	unwinder->values[JD_BASE_SP] = sp;
+	unwinder->values[JD_BASE_FP] = fp;
+	unwinder->known = BIT(JD_BASE_PC) | BIT(JD_BASE_SP) | (knows_fp ? BIT(JD_BASE_FP) : 0);
+	unwinder->is_exact = false;
+	unwinder->frames++;
+}
+
+static inline bool is_rule(struct jd_rule rule, uint8_t kind, uint8_t base)
+{
+	return rule.kind == kind && rule.base == base;
+}
+
+/*
+ * Nearly every frame is found from sp or fp, and has its return address in the stack. This steps
+ * over such a frame if all goes well. Otherwise it changes nothing, and leaves it to step_anyhow().
+ */
+static inline bool step_plainly(struct jd_unwinder *unwinder, const struct jd_rule_set *rules)
+{
+	uint64_t *values = unwinder->values, pc, fp = values[JD_BASE_FP];
+	bool saves_fp = is_rule(rules->fp, JD_RULE_SAVED, JD_BASE_CFA);
+
+	if (rules->flags || !(unwinder->known & BIT(JD_BASE_FP)) ||
+	    !(is_rule(rules->cfa, JD_RULE_VALUE, JD_BASE_SP) ||
+	      is_rule(rules->cfa, JD_RULE_VALUE, JD_BASE_FP)) ||
+	    !is_rule(rules->ra, JD_RULE_SAVED, JD_BASE_CFA) ||
+	    !is_rule(rules->sp, JD_RULE_VALUE, JD_BASE_CFA) || rules->sp.offset ||
+	    !(saves_fp || (is_rule(rules->fp, JD_RULE_VALUE, JD_BASE_FP) && !rules->fp.offset)))
+		return false;
+
+	uint64_t cfa = values[rules->cfa.base] + rules->cfa.offset;
+
+	if (cfa <= values[JD_BASE_SP] || unwinder->frames >= JD_MAX_FRAMES ||
+	    load(unwinder->memory, cfa + rules->ra.offset, &pc) || !pc ||
+	    (saves_fp && load(unwinder->memory, cfa + rules->fp.offset, &fp)))
+		return false;
+	follow_preserved(unwinder, rules->slots, cfa);
+	move_to_caller(unwinder, pc, cfa, fp, true);
+	return true;
+}
+
+__attribute__((noinline)) static enum jd_step step_anyhow(struct jd_unwinder *unwinder,
+							  const struct jd_rule_set *rules,
+							  const struct jd_term *terms)
 {
 	uint64_t cfa = 0, pc = 0, sp = 0, fp = 0;
 	enum jd_step step;
@@ -250,17 +299,20 @@ enum jd_step jd_unwinder_step(struct jd_unwinder *unwinder, const struct jd_rule
 	bool knows_fp = recover_frame_pointer(unwinder, rules->fp, terms, &fp);
 
 	follow_preserved(unwinder, rules->slots, cfa);
-	unwinder->values[JD_BASE_PC] = pc;
-	unwinder->values[JD_BASE_SP] = sp;
-	unwinder->values[JD_BASE_FP] = fp;
-	unwinder->known = BIT(JD_BASE_PC) | BIT(JD_BASE_SP) | (knows_fp ? BIT(JD_BASE_FP) : 0);
+	move_to_caller(unwinder, pc, sp, fp, knows_fp);
 	if ((rules->flags & JD_RULES_LR_AFTER_FP) &&
 	    !load(unwinder->memory, cfa + rules->fp.offset + sizeof(fp),
 		  &unwinder->values[JD_BASE_LR]))
 		unwinder->known |= BIT(JD_BASE_LR);
 	unwinder->is_exact = rules->flags & JD_RULES_SIGNAL_FRAME;
-	unwinder->frames++;
 	return JD_STEP_CALLER;
+}
+
+enum jd_step jd_unwinder_step(struct jd_unwinder *unwinder, const struct jd_rule_set *rules,
+			      const struct jd_term *terms)
+{
+	return rules && step_plainly(unwinder, rules) ? JD_STEP_CALLER
+						      : step_anyhow(unwinder, rules, terms);
 }
 
 const struct jd_rule_set *jd_rules_outside_frame(const struct jd_arch *arch, struct jd_span code,

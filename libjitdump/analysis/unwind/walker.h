@@ -10,11 +10,11 @@
 
 struct jd_walked_code {
 	enum { JD_UNKNOWN_CODE, JD_JIT_CODE, JD_NATIVE_CODE } kind;
+	uint32_t size;                       /* of a blob */
 	const struct jd_unwind_table *table; /* may be NULL */
 	uint64_t bias; /* how far above the table's addresses it lies: a blob's own address */
-	uint32_t size; /* of a blob */
-	const struct jd_rule_set
-		*rules; /* the owner's own, for where the table has none; may be NULL */
+	/* The owner's own, for where the table has none; may be NULL. */
+	const struct jd_rule_set *rules;
 };
 
 struct jd_walker {

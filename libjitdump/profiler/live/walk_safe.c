@@ -26,10 +26,10 @@ static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t addres
 	if (!region)
 		return (struct jd_walked_code){ JD_UNKNOWN_CODE };
 	if (!region->code)
-		return (struct jd_walked_code){ JD_NATIVE_CODE, region->unwind,
+		return (struct jd_walked_code){ JD_NATIVE_CODE, .table = region->unwind,
 						.bias = region->base };
-	return (struct jd_walked_code){ JD_JIT_CODE, region->unwind, region->base,
-					.size = region->code->size };
+	return (struct jd_walked_code){ JD_JIT_CODE, region->code->size, region->unwind,
+					.bias = region->base };
 }
 
 /* The code may be execute-only, or gone. */

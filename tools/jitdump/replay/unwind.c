@@ -160,10 +160,10 @@ static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t addres
 	machine_locate(walk->machine, walk->process, address, walk->time, &walk->frame.location);
 	walk->site = site_of(walk->machine, &walk->frame);
 	if (site->category == JD_CATEGORY_JIT)
-		code = (struct jd_walked_code){
-			JD_JIT_CODE, table_of_blob(walk->machine, walk->frame.location.blob),
-			.size = site->code->size
-		};
+		code = (struct jd_walked_code){ JD_JIT_CODE,
+						.table = table_of_blob(walk->machine,
+								       walk->frame.location.blob),
+						.size = site->code->size };
 	else if (site->category == JD_CATEGORY_NATIVE)
 		code = (struct jd_walked_code){ JD_NATIVE_CODE,
 						.table = jd_native_unwind_table(site->file) };
