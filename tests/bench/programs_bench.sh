@@ -119,10 +119,11 @@ typescript() {
 python() {
 	local run program=("$runtimes/python" "$ROOT/tests/e2e/workloads/stdlib.py")
 	for ((run = 0; run < RUNS; run++)); do
-		# py-spy fails now and then as the program starts or ends.
+		# py-spy fails now and then as the program starts or ends. If it pauses the program for each
+		# sample, on some virtual machines the program hardly runs.
 		rm -f spy.txt
 		for _ in 1 2 3 4 5; do
-			[[ -s spy.txt ]] || timeout 120 "$runtimes/py-spy" record -f raw --nolineno -o spy.txt -- "${program[@]}" >log 2>&1 || true
+			[[ -s spy.txt ]] || timeout 120 "$runtimes/py-spy" record --nonblocking -f raw --nolineno -o spy.txt -- "${program[@]}" >log 2>&1 || true
 		done
 		py_spy_profile spy.txt >"peer-stdlib.py.$run"
 		measure_cost plain-stdlib.py timeout 120 "${program[@]}"

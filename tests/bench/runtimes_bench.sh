@@ -45,7 +45,7 @@ python() {
 }
 
 ruby() {
-	PATH=$newer/bin:$PATH explain 'ruby: RDoc' rdoc -q -o rdoc "$newer"/lib/ruby/[0-9]*/bundler
+	LC_ALL=C.UTF-8 PATH=$newer/bin:$PATH explain 'ruby: RDoc' rdoc -q -o rdoc "$newer"/lib/ruby/[0-9]*/bundler
 }
 
 php() {
