@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	input = (struct jd_span){ data, size };
 	v8_log_read(&log, file);
 	FOR_EACH(code, log.codes) {
-		struct jd_code dumped = { .function = { "f", "", "" },
+		struct jd_code dumped = { .function = { .name = "f", .tier = "", .file = "" },
 					  .size = code->size % 65536 + 1 };
 		struct jd_code *tables = v8_code_tables(&log, code, &dumped, read_script);
 
