@@ -206,6 +206,24 @@ test_works_for_an_ordinary_user() {
 	assert_match ': outer ' stacks
 }
 
+# The outer perf takes the memory that the kernel grants each user for its buffers.
+test_an_ordinary_user_can_make_two_recordings_at_once() {
+	local as_user=()
+	need node prlimit
+	cp "$BUILD/bin/jitdump" .
+	if [[ $(id -u) == 0 ]]; then
+		need setpriv
+		chown 65534 .
+		as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	fi
+	"${as_user[@]}" perf stat -e cpu-clock:u true 2>/dev/null || skip "only root may profile here"
+	local limit=$((1048576 * $(getconf _NPROCESSORS_CONF)))
+	prlimit "--memlock=$limit" true || skip 'too little memory may be locked'
+	assert_status 0 prlimit "--memlock=$limit" "${as_user[@]}" timeout 60 \
+		perf record -q -N --no-bpf-event -e cpu-clock:u -o outer.data -- ./jitdump record -- node -p 42
+	assert_equal "$(<out)" 42 'standard output'
+}
+
 test_explains_why_perf_does_not_start() {
 	need_perf
 	assert_status 1 without_perf jitdump record -- touch ran

@@ -31,7 +31,10 @@ static const struct runtime *runtime_with_stack_dumps(const struct record_option
 	return most;
 }
 
-/* What a user may lock beyond perf's own allowance is shared among the CPUs. */
+/*
+ * What a process may lock is shared among the CPUs, and each buffer has a page of its own in front.
+ * The kernel's allowance for perf is not counted on, since another recording may have used it up.
+ */
 static unsigned buffer_kb(unsigned size)
 {
 	struct rlimit limit = { 0 };
@@ -40,8 +43,9 @@ static unsigned buffer_kb(unsigned size)
 
 	uint64_t all =
 		may_lock_any_memory() ? ALL_BUFFERS : jd_min(limit.rlim_cur / 1024, ALL_BUFFERS);
+	uint64_t each = all / sysconf(_SC_NPROCESSORS_CONF), page = sysconf(_SC_PAGESIZE) / 1024;
 
-	while (size > PERFS_BUFFER && (size > all / sysconf(_SC_NPROCESSORS_CONF)))
+	while (size > PERFS_BUFFER && size + page > each)
 		size /= 2;
 	return size;
 }
