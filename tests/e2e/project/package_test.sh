@@ -17,6 +17,7 @@ clone_project() {
 		make -s -C "$ROOT" "BUILD=$PWD/packed" dist
 		tar xf "packed/$release.tar.gz"
 		mv "$release" origin
+		rm -r origin/build
 		origin=$PWD/origin
 		git -C origin init -q -b main
 		git -C origin add -f .
