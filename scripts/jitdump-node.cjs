@@ -26,10 +26,15 @@ function turnLogOn() {
   if (/--(log|prof)/.test(given)) return;
   // Where V8 could not make its log, it logs to standard output.
   if (!fs.readdirSync('.').some(name => name.endsWith(`-${process.pid}-v8.log`))) return;
-  // Logging the scripts' text, as node 20 would, takes longer than compiling them does.
-  v8.setFlagsFromString('--no-log-source-code');
   v8.setFlagsFromString('--log-code');
-  v8.setFlagsFromString('--log-source-position');
+  // Logging the scripts' text takes longer than compiling them does, but before node 20 the
+  // positions come only with it.
+  if (parseInt(process.versions.v8) >= 11) {
+    v8.setFlagsFromString('--no-log-source-code');
+    v8.setFlagsFromString('--log-source-position');
+  } else {
+    v8.setFlagsFromString('--log-source-code');
+  }
   if (/--(trace|print|redirect|no-log-deopt)/.test(given.replace(/--trace-(warnings|deprecation|uncaught)/g, ''))) return;
   v8.setFlagsFromString(`--redirect-code-traces-to=${openScratchFile()}`);
   v8.setFlagsFromString('--redirect-code-traces');

@@ -271,7 +271,7 @@ test_node_keeps_its_stdout_in_a_folder_that_it_cannot_write() {
 	installed node unshare
 	workload w.js
 	mkdir locked
-	unshare -rm mount -t tmpfs tmpfs locked || skip 'mount namespaces are not allowed'
+	unshare -m mount -t tmpfs tmpfs locked || skip 'mount namespaces are not allowed'
 	assert_status 0 unshare -m sh -c 'mount -t tmpfs -o ro tmpfs locked && cd locked &&
 		jitdump record -o ../perf.data -- node -e "console.log(42)"'
 	assert_equal "$(<out)" 42 'standard output'
@@ -295,6 +295,7 @@ test_two_nodes_with_one_pid_keep_their_names() {
 
 test_two_closures_on_one_line_are_two_rows() {
 	installed node jq
+	need_node_20 'its dump has no columns'
 	echo 'run(n => { while (--n % 1009 + n % 997 + n); }, n => { while (--n % 1013 + n % 991 + n); });
 		function run(...pair) { for (let i = 0; i < 600; i++) pair[i & 1](200000) }' >pair.js
 	profile -- node pair.js

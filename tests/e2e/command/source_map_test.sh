@@ -8,9 +8,9 @@
 # build_orders MAP_URL: into dist/app.js, all on one line and with no name left.
 build_orders() {
 	need_perf
-	need node tsc terser jq
+	need node "$BUILD/deps/bin/tsc" terser jq
 	workload orders.ts
-	timeout 100 tsc --noCheck --lib es5 --target es2020 --sourceMap --inlineSources orders.ts
+	timeout 100 "$BUILD/deps/bin/tsc" --noCheck --lib es5 --target es2020 --sourceMap --inlineSources orders.ts
 	mkdir dist
 	timeout 100 terser orders.js --mangle toplevel --mangle-props regex=/sumPrices/ -o dist/app.js \
 		--source-map "content='orders.js.map',root='..',includeSources,url='$1'"
@@ -18,6 +18,7 @@ build_orders() {
 }
 
 profile_app() {
+	need_node_20 'its dump has no columns'
 	assert_status 0 timeout 100 jitdump record -- node "${1:-dist/app.js}"
 }
 

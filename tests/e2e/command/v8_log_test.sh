@@ -88,8 +88,10 @@ test_the_program_sees_no_difference() {
 }
 
 test_a_function_that_stays_interpreted_is_pointed_out() {
+	local compilers_off=(--no-opt --no-sparkplug)
+	! timeout 60 node --no-maglev -e 0 2>/dev/null || compilers_off+=(--no-maglev)
 	echo 'function slow() { let s = 0; for (let i = 0; i < 6e7; i++) s = (s * 31 + i) % 1000003; return s; } slow();' >slow.js
-	profile_node --max-lazy --no-opt --no-maglev --no-sparkplug slow.js
+	profile_node --max-lazy "${compilers_off[@]}" slow.js
 	assert_match '^slow is hot but stays in a low tier, Interpreter' <(jitdump report)
 	profile_node slow.js
 	assert_no_match 'low tier' <(jitdump report)

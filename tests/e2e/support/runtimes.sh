@@ -93,3 +93,8 @@ record_java() {
 		-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer -XX:CompileCommand=quiet \
 		-XX:CompileCommand=dontinline,W::leafHot W
 }
+
+# need_node_20 REASON
+need_node_20() {
+	(($(timeout 60 node -p 'parseInt(process.versions.node)') >= 20)) || skip "node is older than 20, so $1"
+}

@@ -249,11 +249,17 @@ void map_tables(struct source *source, uint32_t load, struct jd_code *code)
 	struct jd_buffer storage = { 0 };
 	struct jd_function generated;
 
-	if (!source->index->mapped_scripts.count || code->block.size)
+	if (!(source->index->mapped_scripts.count || source->may_have_v8_logs) || code->block.size)
 		return;
 	split_symbol(source_symbol(source, load), &generated, &storage);
-	if (generated.column)
-		tell_problem(source, script_of(source, generated.file));
+	if (generated.column || (generated.line && source->may_have_v8_logs)) {
+		struct mapped_script *script = script_of(source, generated.file);
+
+		if (!generated.column && script->map && !script->problem)
+			script->problem =
+				xstrdup("needs columns, which node gives from version 20");
+		tell_problem(source, script);
+	}
 	jd_buffer_deinit(&storage);
 	for (struct jd_code_inlinee *call = code->inlinees;
 	     call < code->inlinees + code->inlinee_count; call++) {

@@ -51,14 +51,16 @@ static const struct code_event *take_load(struct joiner *joiner, const struct v8
 	const struct v8_function *function = &log->functions.items[code->function];
 	struct loads_at *list =
 		set_get(&joiner->places, &(struct place){ code->address, code->size });
-	char position[32];
+	char position[32], line[16];
 
 	snprintf(position, sizeof(position), ":%u:%u", function->line, function->column);
+	/* Before node 20, a dump has no columns. */
+	snprintf(line, sizeof(line), ":%u", function->line);
 	for (uint32_t *link = &list->first; *link; link = &joiner->next[*link - 1]) {
 		const struct code_event *event = &joiner->source->events.items[*link - 1];
 		struct text symbol = text_of(source_symbol(joiner->source, event->load));
 
-		if (take_suffix(&symbol, position)) {
+		if (take_suffix(&symbol, position) || take_suffix(&symbol, line)) {
 			*link = joiner->next[*link - 1];
 			return event;
 		}

@@ -128,14 +128,17 @@ static bool add_inlinees(struct builder *builder, const struct v8_code *logged)
 		const struct v8_function *function =
 			id == JD_NONE ? &unknown : &builder->log->functions.items[id];
 		struct jd_code_line call = place_call(builder, &row);
+		/* A function must be the same here as in the dump, which before node 20 has no
+		 * columns. */
+		uint32_t column = builder->code->function.column ? function->column : 0;
 
 		*PUSH(builder->frames) = function;
-		if (!jd_code_add_inlinee(builder->code,
-					 (struct jd_code_inlinee){
-						 function->name, function->file, call.file,
-						 .line = function->line, .column = function->column,
-						 .parent = row.frame, .call_line = call.line,
-						 .call_column = call.column }))
+		if (!jd_code_add_inlinee(
+			    builder->code,
+			    (struct jd_code_inlinee){ function->name, function->file, call.file,
+						      .line = function->line, .column = column,
+						      .parent = row.frame, .call_line = call.line,
+						      .call_column = call.column }))
 			return false;
 	}
 	return !*text;
