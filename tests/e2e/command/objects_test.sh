@@ -19,7 +19,7 @@ assert_lines_frames_and_stacks() {
 		"$(grep -n 'calls leaf' inlined.c | cut -d: -f1)" 'the line of the call'
 	assert_equal "$(report_rows .function --callers leaf "$@" | sed -n 1,3p | xargs)" 'leaf mid outer'
 	assert_equal "$(report_rows 'select(.function == "mid") | "\(.line) \(.compilations)"' "$@")" '12 1' "mid's line and compilations"
-	assert_at_least "$(total_percent __libc_start_main "$@")" 90 'whole stacks'
+	assert_at_least "$(total_percent _start "$@")" 90 'whole stacks'
 }
 
 test_an_object_with_unapplied_relocations() {

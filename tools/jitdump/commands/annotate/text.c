@@ -213,10 +213,11 @@ void print_listings(const struct choice *choice, struct hits *hits, const struct
 		listing_init(&listings[i], &choice->parts.items[i], &hits->machine, &texts);
 	printf("%s: %" PRIu64 " sample%s, %.2f%% of all\n", choice->label, choice->samples,
 	       plural(choice->samples), percent(choice->weight, hits->weight));
-	puts(choice->samples ? "A row's share is of the samples under its heading."
-			     : "A listing counts the time in the function's own instructions, and there was none.\n"
-			       "`jitdump report --guest --by line` adds the time in the runtime that it calls.\n"
-			       "Its latest compilation comes first.");
+	puts(choice->samples
+		     ? "A row's share is of the samples under its heading."
+		     : "A listing counts the time in the function's own instructions, and there was none.\n"
+		       "`jitdump report --guest --by line` adds the time in the runtime that it calls.\n"
+		       "Its latest compilation comes first.");
 	if (choice->samples && hits->skid.was_corrected)
 		puts(SKID_NOTE);
 	for (size_t i = 0; i < count; i++) {
