@@ -91,3 +91,44 @@ test_maven() {
 	assert_match '^jitdump: java: set JAVA_TOOL_OPTIONS' recorded
 	assert_match '"function": ?"(java|org\.apache)\.' <(jitdump report --json)
 }
+
+test_gradle_though_its_daemon_is_running() {
+	need gradle
+	export GRADLE_USER_HOME=$PWD/home
+	mkdir -p src/main/java
+	cp "$ROOT/tests/e2e/workloads/W.java" src/main/java
+	printf '%s\n' "apply plugin: 'application'" "mainClassName = 'W'" >build.gradle
+	assert_status 0 timeout 100 gradle --offline --daemon -Dorg.gradle.daemon.idletimeout=60000 classes
+	profile -- gradle --offline run
+	assert_status 0 timeout 60 gradle --stop
+	assert_match '^1 Daemon stopped' out
+	assert_match '"function": ?"W\.leafHot' <(jitdump report --json)
+}
+
+# advised_options: the options that the last recording's advice gave, a line each.
+advised_options() {
+	sed -n 's/.*to name its JIT code, start it with //p' recorded | xargs printf '%s\n'
+}
+
+test_the_advice_for_mono_names_its_code() {
+	local options
+	need mono
+	need mcs
+	workload W.cs
+	assert_status 0 timeout 60 mcs W.cs
+	profile -- mono W.exe
+	mapfile -t options < <(advised_options)
+	profile -- mono "${options[@]}" W.exe
+	assert_match '^W:LeafHot' <(hottest_guest)
+}
+
+test_the_advice_for_chromium_names_its_code() {
+	local options browser=(chromium --headless --user-data-dir="$PWD/home" '--host-resolver-rules=MAP * ~NOTFOUND')
+	need chromium
+	workload w.js
+	echo '<script src="w.js"></script>' >page.html
+	profile -- chromium --version
+	mapfile -t options < <(advised_options)
+	profile -- "${browser[@]}" "${options[@]}" --dump-dom "file://$PWD/page.html"
+	assert_match '^(leafHot|mid|outer)' <(hottest_guest)
+}

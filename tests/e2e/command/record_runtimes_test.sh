@@ -221,6 +221,26 @@ test_gives_advice_where_it_can_set_nothing() {
 	assert_match 'chromium: .*--no-sandbox --js-flags="--perf-prof' err
 }
 
+test_gives_no_advice_that_the_command_has_followed() {
+	local command words
+	need_perf
+	for command in 'postgres -c jit_profiling_support=on' 'chromium --js-flags=--perf-prof' \
+		'wasmtime --profile=jitdump' 'wasmer --profiler=perfmap' 'qemu-aarch64 -jitdump' \
+		'mono --jitmap' 'dart --generate-perf-jitdump'; do
+		read -ra words <<<"$command"
+		mock "${words[0]}" true
+		profile -- "bin/${words[0]}"
+		assert_match 'to name its JIT code' err
+		profile -- "bin/${words[0]}" "${words[@]:1}"
+		assert_no_match 'to name its JIT code' err
+	done
+	mock firefox true
+	profile -- bin/firefox
+	assert_match 'firefox: .*Nightly' err
+	IONPERF=func profile -- bin/firefox
+	assert_no_match 'to name its JIT code' err
+}
+
 test_the_users_settings_are_kept() {
 	need_perf
 	NODE_OPTIONS=--no-warnings profile --runtime=node -- printenv NODE_OPTIONS

@@ -89,6 +89,8 @@ struct runtime {
 		ATTACH_DOTNET
 	} attach;           /* how to turn a running one's dump on */
 	const char *advice; /* what to switch on by hand */
+	/* With no switches: a command that mentions one of these has followed the advice. */
+	const char *const *advised_options;
 
 	const struct spelling *spellings; /* the first that fits holds */
 	char *(*demangle)(
