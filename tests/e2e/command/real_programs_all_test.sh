@@ -112,8 +112,7 @@ advised_options() {
 
 test_the_advice_for_mono_names_its_code() {
 	local options
-	need mono
-	need mcs
+	need mono mcs
 	workload W.cs
 	assert_status 0 timeout 60 mcs W.cs
 	profile -- mono W.exe

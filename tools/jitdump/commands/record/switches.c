@@ -220,7 +220,7 @@ static bool switch_one_on(struct found_runtime found, bool is_guess, struct laun
 	};
 	size_t first_new = command->variables.count;
 
-	if (!runtime->switches && !first_mentioned(command, runtime->advised_options))
+	if (!is_guess && !runtime->switches && !first_mentioned(command, runtime->advised_options))
 		notice("%s: to name its JIT code, %s", runtime->name, runtime->advice);
 	for (const struct runtime_switch *row = runtime->switches; row && row->text; row++) {
 		char *text = fill_in(row->text, setup.adapter ? setup.adapter : dump_folder);
