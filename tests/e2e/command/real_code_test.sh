@@ -58,6 +58,7 @@ test_the_table_of_ops_has_only_jit_code() {
 	jitdump report --by op >ops
 	assert_no_match 'no op|%.* Native' <(tail -n +4 ops)
 	assert_match '^The other [1-9][0-9.]+% is outside JIT code' ops
+	assert_at_most "$(COLUMNS=20 jitdump report --by op | wc -L)" 20 'the widest line'
 }
 
 test_a_frame_address_in_another_register() {

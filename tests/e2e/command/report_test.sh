@@ -145,6 +145,9 @@ test_output_fits_the_width() {
 			assert_fits "$width" out
 		done
 	done
+	COLUMNS=20 assert_status 0 jitdump report --by compilation --top 1
+	assert_match '^[0-9]+ more rows?;' out
+	assert_fits 20 out
 	COLUMNS=80 assert_status 0 jitdump report
 	assert_match ' leaf_hot +[.]{3}.*[.]mj:4 +Optimized [0-9]+%$' out
 	assert_match '^ +Baseline [0-9]+%$' out

@@ -175,9 +175,13 @@ void print_history(const struct jd_profile *profile, const struct report_view *v
 		&table, profile, short_paths, top);
 
 	must(!jd_table_finish(&table, &view->terminal, view->out));
-	if (count > top)
-		fprintf(view->out, "%zu more row%s; --top 0 shows all.\n", count - top,
-			count - top == 1 ? "" : "s");
+	if (count > top) {
+		struct jd_buffer text = { 0 };
+
+		jd_put_count(&text, count - top, "more row");
+		jd_put_text(&text, "; --top 0 shows all.");
+		must(!jd_finish_paragraph(&text, &view->terminal, view->out));
+	}
 	if (!count)
 		jd_write_wrapped(
 			view->history == OF_EVENTS

@@ -271,9 +271,13 @@ void print_rows(const struct jd_profile *profile, const struct report_view *view
 	must(!jd_table_finish(&page.table, &view->terminal, view->out));
 	if (others && view->hint)
 		print_remainder(profile, view, others, other_weight);
-	if (outside)
-		fprintf(view->out, "The other %.2f%% is outside JIT code.\n",
-			100 * (double)outside / (double)profile->weight);
+	if (outside) {
+		struct jd_buffer text = { 0 };
+
+		jd_put_format(&text, "The other %.2f%% is outside JIT code.",
+			      100 * (double)outside / (double)profile->weight);
+		must(!jd_finish_paragraph(&text, &view->terminal, view->out));
+	}
 	free(parts);
 	jd_totals_deinit(&totals);
 	free(page.short_paths);
