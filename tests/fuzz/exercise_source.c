@@ -6,6 +6,7 @@
 #include "commands/check/check.h"
 #include "readers/code/disassembly.h"
 #include "readers/code/inferred_rules.h"
+#include "readers/code/look_ahead.h"
 #include "readers/dumps/source.h"
 
 void exercise_tables(const struct jd_code *code)
@@ -38,6 +39,8 @@ static void exercise_code(const struct blob *blob)
 	assert(!end || end == blob->bytes.size);
 	disassembly_deinit(&code);
 	free(infer_rules(blob));
+	look_ahead(blob->bytes, blob->bytes.size / 2);
+	assert(!is_before_frame(blob->bytes, blob->bytes.size));
 }
 
 static void exercise_blob(const struct blob *blob, const struct jd_arch *arch)

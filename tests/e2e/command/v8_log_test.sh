@@ -18,7 +18,9 @@ test_an_inlined_function_has_a_row_and_a_caller() {
 	for input in perf.data perf.jit.data; do
 		assert_self 1 area -i "$input"
 		assert_equal "$(report_rows 'select(.function == "area") | "\(.file) \(.line)"' -i "$input")" "$PWD/deopt.js 2"
-		assert_equal "$(report_rows 'select(.depth == 1).function' -i "$input" --guest --callers area)" total
+		# From a deoptimisation until area returns, total's frame has no name.
+		assert_equal "$(report_rows 'select(.depth == 1 and .function != "[interpreted code]").function' \
+			-i "$input" --guest --callers area)" total
 	done
 	perf script -i perf.jit.data -F ip,sym,srcline --max-stack 2 | grep -A 3 ' area .*(inlined)' >stacks
 	assert_match '^ +deopt.js:3$' stacks

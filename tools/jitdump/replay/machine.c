@@ -34,6 +34,7 @@ bool machine_open(struct machine *machine, const struct input_options *options)
 		.pids = JD_SET(uint32_t, struct pid_entry),
 		.threads = JD_SET(uint32_t, struct thread_entry),
 		.chain_ends = JD_SET(struct jd_site, struct chain_end),
+		.interrupted_sites = JD_SET(struct jd_site, struct interrupted_site),
 		.statistics.stop_places = JD_SET(const char *, struct stop_place),
 	};
 	if (!recording_open(&machine->recording, options->path) ||
@@ -74,6 +75,7 @@ void machine_close(struct machine *machine)
 	free(machine->recorded_ids.items);
 	jd_strings_deinit(&machine->recorded_paths);
 	jd_set_deinit(&machine->chain_ends);
+	jd_set_deinit(&machine->interrupted_sites);
 	jd_buffer_deinit(&machine->chain);
 	free(machine->blob_tables.items);
 	jd_set_deinit(&machine->statistics.stop_places);

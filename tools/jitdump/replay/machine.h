@@ -5,6 +5,7 @@
 #ifndef REPLAY_MACHINE_H
 #define REPLAY_MACHINE_H
 
+#include "readers/code/look_ahead.h"
 #include "analysis/symbols/resolver.h"
 #include "base/arch.h"
 #include "readers/perfdata/events.h"
@@ -35,6 +36,12 @@ struct chain_end {
 	bool is_known, is_root;
 };
 
+struct interrupted_site {
+	struct jd_site site;
+	bool is_known;
+	struct return_addresses returns;
+};
+
 struct statistics {
 	uint64_t samples;
 	uint64_t places[PLACE_COUNT], doubts[DOUBT_COUNT], late; /* of the samples' own addresses */
@@ -59,7 +66,8 @@ struct machine {
 	uint32_t stack_dump_size; /* the largest that perf was asked for */
 	struct jd_set pids, threads;
 	struct jd_set chain_ends; /* what each outermost frame of a callchain has been judged */
-	struct jd_buffer chain;   /* of the sample in hand, if it was recorded in two parts */
+	struct jd_set interrupted_sites; /* in code with no unwind rules */
+	struct jd_buffer chain; /* of the sample in hand, if it was recorded in two parts */
 	struct jd_strings recorded_paths;
 	ARRAY(struct jd_span) recorded_ids; /* the header's build ids, by id in recorded_paths */
 	struct jd_strings object_keys, names;

@@ -202,6 +202,39 @@ static void read_chain(struct machine *machine, const struct sample *sample,
 	}
 }
 
+static bool has_name(struct machine *machine, const struct frame *frame)
+{
+	struct jd_site site = site_of(machine, frame);
+
+	return site.category == JD_CATEGORY_JIT ||
+	       (site.category == JD_CATEGORY_NATIVE && jd_native_symbol(site.file, site.offset)[0]);
+}
+
+/*
+ * The byte before such a return address is padding. The frame moves to the builtin's second byte,
+ * which leaves room for a reader of the injected recording to subtract one.
+ */
+static void find_resumed_frames(struct machine *machine, const struct sample *sample,
+				struct process *process, struct stack *stack)
+{
+	uint32_t alignment = process->runtime ? process->runtime->resume_alignment : 0;
+
+	for (size_t i = 1; alignment && i < stack->frames.count; i++) {
+		struct frame *frame = &stack->frames.items[i];
+
+		if ((frame->address + 1) % alignment || has_name(machine, frame))
+			continue;
+
+		struct frame resumed = *frame;
+
+		resumed.address += 2;
+		machine_locate(machine, process, resumed.address, sample->event->time,
+			       &resumed.location);
+		if (has_name(machine, &resumed))
+			*frame = resumed;
+	}
+}
+
 void read_stack(struct machine *machine, const struct sample *sample, struct process *process,
 		struct stack *stack)
 {
@@ -221,11 +254,13 @@ void read_stack(struct machine *machine, const struct sample *sample, struct pro
 	if (stack->is_unwound && get_registers(sample, machine->arch, &registers, others)) {
 		enum stack_end end = unwind(machine, sample, process, &registers, stack);
 
+		find_resumed_frames(machine, sample, process, stack);
 		count_end(machine, has_jit_root(process->runtime, stack) ? STACK_COMPLETE : end,
 			  stack);
 		return;
 	}
 	read_chain(machine, sample, process, mark + 1, stack);
+	find_resumed_frames(machine, sample, process, stack);
 	if (stack->is_from_branches)
 		read_branches(machine, sample, process, stack);
 	else if (stack->frames.count && !was_unwound(machine, sample))

@@ -1,22 +1,7 @@
 /* Walks a sample's stack dump. */
 #include "analysis/unwind/summariser.h"
-#include "analysis/unwind/walker.h"
 #include "readers/code/inferred_rules.h"
-#include "replay/stack.h"
-#include "runtimes/roles.h"
-
-/* A builtin with no frame has pushed at most this many words over its return address. */
-#define MOST_PUSHED_WORDS 3
-
-struct recorded_walk {
-	struct jd_walker walker;
-	struct machine *machine;
-	struct process *process;
-	uint64_t time;
-	struct frame frame; /* the one whose code was found last */
-	struct jd_site site;
-	struct jd_rule_set own_rules;
-};
+#include "replay/recorded_walk.h"
 
 /* Another runtime's code may be entered by a jump, or have a stack of its own, so nothing is
  * inferred for it. */
@@ -49,107 +34,6 @@ static const struct jd_unwind_table *table_of_blob(struct machine *machine, cons
 	return *table;
 }
 
-/* Its frame is largest in its body. */
-static const struct jd_rule_set *rules_in_body(struct jd_native_file *file, const char *function)
-{
-	const struct jd_unwind_table *table = jd_native_unwind_table(file);
-	const struct jd_rule_set *best = NULL;
-	uint64_t start, size;
-
-	if (!table || !jd_object_find_function(file->object, function, &start, &size))
-		return NULL;
-	for (uint64_t offset = 0; offset < size; offset += size / 64 + 1) {
-		const struct jd_rule_set *rules = jd_unwind_find(table, 0, start + offset);
-
-		if (rules && rules->cfa.kind == JD_RULE_VALUE &&
-		    (!best || rules->cfa.offset > best->cfa.offset))
-			best = rules;
-	}
-	return best;
-}
-
-static const struct jd_rule_set *rules_of_host(struct recorded_walk *walk)
-{
-	struct object *object = walk->process->runtime_file;
-
-	if (object->sought_host)
-		return object->host_rules;
-	if (!object->is_opened)
-		open_object(walk->machine, object);
-	object->sought_host = true;
-	if (object->file)
-		object->host_rules = rules_in_body(object->file, object->runtime->host_function);
-	return object->host_rules;
-}
-
-/* 0 outside the dump. */
-static uint64_t stack_word(const struct recorded_walk *walk, uint64_t address)
-{
-	const struct jd_memory *memory = walk->walker.unwinder.memory;
-	struct jd_cursor stack = jd_cursor_over((struct jd_span){ memory->bytes, memory->size });
-
-	jd_skip(&stack, address - memory->start);
-	return jd_get_u64(&stack);
-}
-
-static bool is_in_guest_code(const struct recorded_walk *walk)
-{
-	const struct blob *blob = walk->frame.location.blob;
-
-	return blob &&
-	       role_of_jit_code(walk->process->runtime, &blob->code->function) == JD_ROLE_GUEST;
-}
-
-/* A builtin or a stub with no frame has its return address near the top of the stack, below limit.
- */
-static const struct jd_rule_set *rules_without_frame(struct recorded_walk *walk, uint64_t limit)
-{
-	const uint64_t word = sizeof(uint64_t), *registers = walk->walker.unwinder.values;
-
-	if (walk->machine->arch->has_link_register || is_in_guest_code(walk))
-		return NULL;
-	for (uint64_t pushed = 0;
-	     pushed <= MOST_PUSHED_WORDS * word && registers[JD_BASE_SP] + pushed < limit;
-	     pushed += word) {
-		struct location caller;
-
-		machine_locate(walk->machine, walk->process,
-			       stack_word(walk, registers[JD_BASE_SP] + pushed) - 1, walk->time,
-			       &caller);
-		if (!caller.blob)
-			continue;
-		walk->own_rules = (struct jd_rule_set){
-			.cfa = { JD_RULE_VALUE, JD_BASE_SP, 0, (int32_t)(pushed + word) },
-			.ra = { JD_RULE_SAVED, JD_BASE_CFA, 0, -(int32_t)word },
-			.sp = { JD_RULE_VALUE, JD_BASE_CFA, 0, 0 },
-			.fp = { JD_RULE_VALUE, JD_BASE_FP, 0, 0 },
-		};
-		return &walk->own_rules;
-	}
-	return NULL;
-}
-
-/* What we know of the runtime, for code that has no rules. */
-static const struct jd_rule_set *rules_of_runtime(struct recorded_walk *walk,
-						  struct jd_walked_code code)
-{
-	const struct runtime *runtime = walk->process->runtime;
-
-	uint64_t fp = walk->walker.unwinder.values[JD_BASE_FP];
-
-	if (runtime && runtime->host_function && is_jit(walk->frame.location.place)) {
-		const struct jd_rule_set *of_stub = rules_without_frame(walk, UINT64_MAX);
-
-		return of_stub ? of_stub : rules_of_host(walk);
-	}
-	if (runtime && runtime->may_lack_frame && walk->walker.unwinder.is_exact &&
-	    code.kind != JD_UNKNOWN_CODE &&
-	    !(code.table && jd_unwind_find(code.table, code.bias, walk->frame.address)) &&
-	    runtime->may_lack_frame(stack_word(walk, fp - sizeof(fp))))
-		return rules_without_frame(walk, fp);
-	return NULL;
-}
-
 static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t address)
 {
 	struct recorded_walk *walk = (struct recorded_walk *)walker;
@@ -168,7 +52,7 @@ static struct jd_walked_code find_code(struct jd_walker *walker, uint64_t addres
 		code = (struct jd_walked_code){ JD_NATIVE_CODE,
 						.table = jd_native_unwind_table(site->file) };
 	code.bias = address - site->offset;
-	code.rules = rules_of_runtime(walk, code);
+	add_missing_rules(walk, &code);
 	return code;
 }
 

@@ -112,6 +112,8 @@ struct runtime {
 	/* Whether a builtin may be running with no frame, given the word below the frame pointer.
 	 */
 	bool (*may_lack_frame)(uint64_t word);
+	/* It makes frames that "return" to a builtin's first byte, which is a multiple of this. */
+	uint32_t resume_alignment;
 
 	/* Whether a dump's header, or one of its loads, bears this runtime's signature. */
 	bool (*wrote)(const struct jd_dump_header *header, const struct jd_load_record *load);

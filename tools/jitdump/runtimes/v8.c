@@ -19,9 +19,11 @@ const struct role_rule v8_native_roles[] = {
 	{ 0 },
 };
 
-/* Without --interpreted-frames-native-stack, all interpreted functions have this one frame. */
 const struct role_rule v8_jit_roles[] = {
+	/* Without --interpreted-frames-native-stack, all interpreted functions have this frame. */
 	{ "Builtin: InterpreterEntryTrampoline*", JD_ROLE_UNNAMED_GUEST },
+	/* A deoptimised function has this one until its callee returns. */
+	{ "Builtin: *InterpreterEnterAt*", JD_ROLE_UNNAMED_GUEST },
 	{ 0 },
 };
 

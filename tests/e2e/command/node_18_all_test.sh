@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# The tests of V8's log again, with the node of Debian 12, whose dump has no columns.
+# The tests of V8's log and frames again, with the node of Debian 12, whose dump has no columns.
 # shellcheck source=tests/e2e/command/v8_log_test.sh
 . "$ROOT/tests/e2e/command/v8_log_test.sh"
+# shellcheck source=tests/e2e/command/call_frames_test.sh
+. "$ROOT/tests/e2e/command/call_frames_test.sh"
 
 need "$BUILD/deps/node-18/bin/node"
 PATH=$BUILD/deps/node-18/bin:$PATH
