@@ -1,29 +1,9 @@
 # shellcheck shell=bash
-# Callers in JavaScript, also of code that is sampled while its frame is not whole.
+# Callers in node, also of code that is sampled while its frame is not whole.
 # shellcheck source=tests/e2e/support/stacks_lib.sh
 . "$ROOT/tests/e2e/support/stacks_lib.sh"
 # shellcheck source=tests/e2e/support/views.sh
 . "$ROOT/tests/e2e/support/views.sh"
-
-# assert_no_caller_is_skipped RUNTIME OPTIONS
-assert_no_caller_is_skipped() {
-	need_x86_64
-	need_perf
-	need "$1"
-	workload calls.js
-	assert_status 0 timeout 100 jitdump record -F 1999 -- "$@" calls.js
-	# A line for each sample in these functions, with only their names, the outermost first.
-	jitdump export --format folded --guest -o folded
-	awk '{
-		stack = ""
-		for (count = split($0, words, /[^a-z]+/); count; count--)
-			if (words[count] ~ /^(top|outer|middle|spare|leaf)$/)
-				stack = ";" words[count] stack
-		for (i = 0; stack && i < $NF; i++)
-			print stack
-	}' folded >callers
-	assert_stacks 99.7 '' '^;top(;outer(;middle(;spare(;leaf)?)?)?)?$' callers
-}
 
 assert_no_caller_is_skipped_in_low_tier() {
 	local options=(--no-opt "$@")

@@ -209,6 +209,10 @@ test_javascriptcore_stacks_are_complete() {
 	check_runtime jsc leafHot '(.*;)?JSC-[^;]*(mid|outer)'
 }
 
+test_javascriptcores_baseline_code_skips_no_caller() {
+	assert_no_caller_is_skipped jsc --useDFGJIT=0
+}
+
 test_lli_stacks_are_complete() {
 	check_runtime lli leaf_hot 'mid;main;'
 }

@@ -74,3 +74,23 @@ assert_same_stacks() {
 		'END { if (all >= 50) print 100 - 100 * NR / all }' different)" "$1" \
 		"$(commonest different)"$'\n'"share of equal stacks in $2 and $3"
 }
+
+# assert_no_caller_is_skipped RUNTIME OPTIONS: the runtime is one for JavaScript.
+assert_no_caller_is_skipped() {
+	need_x86_64
+	need_perf
+	need "$1"
+	workload calls.js
+	assert_status 0 timeout 100 jitdump record -F 1999 -- "$@" calls.js
+	# A line for each sample in these functions, with only their names, the outermost first.
+	jitdump export --format folded --guest -o folded
+	awk '{
+		stack = ""
+		for (count = split($0, words, /[^a-z]+/); count; count--)
+			if (words[count] ~ /^(top|outer|middle|spare|leaf)$/)
+				stack = ";" words[count] stack
+		for (i = 0; stack && i < $NF; i++)
+			print stack
+	}' folded >callers
+	assert_stacks 99.7 '' '^;top(;outer(;middle(;spare(;leaf)?)?)?)?$' callers
+}
