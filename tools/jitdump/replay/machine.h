@@ -5,9 +5,9 @@
 #ifndef REPLAY_MACHINE_H
 #define REPLAY_MACHINE_H
 
-#include "readers/code/look_ahead.h"
 #include "analysis/symbols/resolver.h"
 #include "base/arch.h"
+#include "readers/code/look_ahead.h"
 #include "readers/perfdata/events.h"
 #include "replay/code_space.h"
 
@@ -66,7 +66,7 @@ struct machine {
 	uint32_t stack_dump_size; /* the largest that perf was asked for */
 	struct jd_set pids, threads;
 	struct jd_set chain_ends; /* what each outermost frame of a callchain has been judged */
-	struct jd_set interrupted_sites; /* in code with no unwind rules */
+	struct jd_set interrupted_sites; /* what looking ahead from each has found */
 	struct jd_buffer chain; /* of the sample in hand, if it was recorded in two parts */
 	struct jd_strings recorded_paths;
 	ARRAY(struct jd_span) recorded_ids; /* the header's build ids, by id in recorded_paths */

@@ -91,9 +91,11 @@ static const struct jd_rule_set *rules_without_frame(struct recorded_walk *walk,
 	return NULL;
 }
 
-static bool runs_v8(const struct recorded_walk *walk)
+static const struct frame_quirks *quirks_of(const struct recorded_walk *walk)
 {
-	return walk->process->runtime && walk->process->runtime->may_lack_frame;
+	static const struct frame_quirks none;
+
+	return walk->process->runtime ? &walk->process->runtime->frames : &none;
 }
 
 static struct return_addresses read_instructions(const struct recorded_walk *walk)
@@ -105,8 +107,8 @@ static struct return_addresses read_instructions(const struct recorded_walk *wal
 
 	struct jd_span code = walk->frame.location.blob->bytes;
 
-	/* Other runtimes enter some code by a jump, with a frame already there. */
-	if (runs_v8(walk) && is_before_frame(code, site->offset) && is_in_guest_code(walk))
+	if (quirks_of(walk)->calls_guest_code && is_in_guest_code(walk) &&
+	    is_before_frame(code, site->offset))
 		return (struct return_addresses){ .own = { VALUE_ON_STACK, 0 } };
 	return look_ahead(code, site->offset);
 }
@@ -128,7 +130,7 @@ static bool holds_code_address(struct recorded_walk *walk, struct origin_of_valu
 	return location.blob || location.place == PLACE_NATIVE;
 }
 
-static const struct jd_rule_set *rules_from_instructions(struct recorded_walk *walk)
+static const struct jd_rule_set *rules_from_look_ahead(struct recorded_walk *walk)
 {
 	struct interrupted_site *site = set_get(&walk->machine->interrupted_sites, &walk->site);
 
@@ -154,28 +156,28 @@ static const struct jd_rule_set *rules_from_instructions(struct recorded_walk *w
 	return rules;
 }
 
-/* The only native code that we read is V8's builtins: what a compiler made has rules. */
+/* The only native code that we read is a runtime's builtins: what a compiler made has rules. */
 static bool can_read_instructions(const struct recorded_walk *walk)
 {
 	return walk->machine->arch == &jd_arch_x86_64 &&
 	       (walk->site.category == JD_CATEGORY_JIT ||
-		(runs_v8(walk) && walk->site.file->object));
+		(quirks_of(walk)->has_native_builtins && walk->site.file->object));
 }
 
 static void add_rules_of_interrupted_code(struct recorded_walk *walk, struct jd_walked_code *code)
 {
+	const struct frame_quirks *quirks = quirks_of(walk);
 	bool has_rules =
 		code->table && jd_unwind_find(code->table, code->bias, walk->frame.address);
-	/* V8's rules miss the way out that drops surplus arguments. */
-	bool trusts_rules = code->kind == JD_NATIVE_CODE || !runs_v8(walk);
+	bool trusts_rules = code->kind == JD_NATIVE_CODE || !quirks->has_incomplete_rules;
 	uint64_t fp = walk->walker.unwinder.values[JD_BASE_FP];
 
 	if (!(has_rules && trusts_rules) && can_read_instructions(walk))
-		code->rules = rules_from_instructions(walk);
+		code->rules = rules_from_look_ahead(walk);
 	if (code->rules)
 		code->table = NULL;
-	else if (!has_rules && runs_v8(walk) &&
-		 walk->process->runtime->may_lack_frame(stack_word(walk, fp - WORD)))
+	else if (!has_rules && quirks->may_lack_frame &&
+		 quirks->may_lack_frame(stack_word(walk, fp - WORD)))
 		code->rules = rules_without_frame(walk, fp);
 }
 

@@ -217,7 +217,7 @@ static bool has_name(struct machine *machine, const struct frame *frame)
 static void find_resumed_frames(struct machine *machine, const struct sample *sample,
 				struct process *process, struct stack *stack)
 {
-	uint32_t alignment = process->runtime ? process->runtime->resume_alignment : 0;
+	uint32_t alignment = process->runtime ? process->runtime->frames.resume_alignment : 0;
 
 	for (size_t i = 1; alignment && i < stack->frames.count; i++) {
 		struct frame *frame = &stack->frames.items[i];

@@ -69,6 +69,18 @@ struct roles {
 	const char *const *idle_stacks;
 };
 
+/* What a walk must know of a runtime's frames, beyond its unwind rules and its frame pointers. */
+struct frame_quirks {
+	/* Whether a builtin may be running with no frame, given the word below the frame pointer.
+	 */
+	bool (*may_lack_frame)(uint64_t word);
+	/* It makes frames that "return" to a builtin's first byte, which is a multiple of this. */
+	uint32_t resume_alignment;
+	bool calls_guest_code;     /* it never jumps there with a frame already built */
+	bool has_native_builtins;  /* generated code in its own file, with no rules */
+	bool has_incomplete_rules; /* its dump's rules miss some ways out of a function */
+};
+
 struct runtime {
 	const char *name;            /* for --runtime */
 	const char *const *programs; /* that are the runtime itself; the first is the usual one */
@@ -109,11 +121,7 @@ struct runtime {
 	const char *root_function; /* a pattern for JIT code with which its stacks begin */
 	/* Its JIT code has no frames of its own, and runs in that of this native function. */
 	const char *host_function;
-	/* Whether a builtin may be running with no frame, given the word below the frame pointer.
-	 */
-	bool (*may_lack_frame)(uint64_t word);
-	/* It makes frames that "return" to a builtin's first byte, which is a multiple of this. */
-	uint32_t resume_alignment;
+	struct frame_quirks frames;
 
 	/* Whether a dump's header, or one of its loads, bears this runtime's signature. */
 	bool (*wrote)(const struct jd_dump_header *header, const struct jd_load_record *load);

@@ -12,11 +12,16 @@ bool v8_builtin_may_lack_frame(uint64_t word);
 
 /*
  * Bytecode handlers and many builtins make no frame, so frame pointers would skip the JavaScript
- * function that called them, and its time would go to its caller.
+ * function that called them, and its time would go to its caller. The rules in its dump miss the
+ * way out that drops surplus arguments.
  */
-#define V8_FIELDS                                                                     \
-	.stack_dump_size = 32768, .roles = { v8_native_roles, v8_jit_roles },         \
-	.name_builtin = name_v8_builtin, .may_lack_frame = v8_builtin_may_lack_frame, \
-	.resume_alignment = 32
+#define V8_FIELDS                                                             \
+	.stack_dump_size = 32768, .roles = { v8_native_roles, v8_jit_roles }, \
+	.name_builtin = name_v8_builtin,                                      \
+	.frames = { .may_lack_frame = v8_builtin_may_lack_frame,              \
+		    .resume_alignment = 32,                                   \
+		    .calls_guest_code = true,                                 \
+		    .has_native_builtins = true,                              \
+		    .has_incomplete_rules = true }
 
 #endif

@@ -32,6 +32,8 @@ struct instruction {
 	bool divides_integers;
 };
 
+#define EFFECT_REGISTERS 16 /* a stack effect speaks of no others */
+
 /* What an instruction does to the stack pointer. Registers go by their DWARF numbers. */
 struct stack_effect {
 	enum {

@@ -4,7 +4,6 @@
 #include "readers/code/disassembly.h"
 
 #define WORD 8
-#define REGISTERS 16
 #define LARGEST_FRAME (1 << 24)
 #define LARGEST_CODE (1 << 20)
 
@@ -15,7 +14,7 @@ struct state {
 	bool is_reached;
 	int32_t height, copy_height;
 	int copy; /* the register that has the stack pointer as it was at copy_height */
-	int8_t slots[REGISTERS]; /* as in a rule set */
+	int8_t slots[EFFECT_REGISTERS]; /* as in a rule set */
 };
 
 struct inference {
@@ -36,7 +35,7 @@ static void move_sp(struct state *state, int64_t distance)
 
 static void note_writes(struct state *state, struct stack_effect effect)
 {
-	for (int reg = 0; reg < REGISTERS; reg++) {
+	for (int reg = 0; reg < EFFECT_REGISTERS; reg++) {
 		if (!(effect.written >> reg & 1))
 			continue;
 		if (reg == state->copy)

@@ -4,7 +4,6 @@
 #include "readers/code/decoder.h"
 
 #define WORD 8
-#define REGISTERS 16
 #define MOST_INSTRUCTIONS 64
 /* The stack is followed this many words above and below its top. */
 #define REACH 16
@@ -21,7 +20,7 @@ struct path {
 };
 
 struct values {
-	struct origin_of_value registers[REGISTERS], words[2 * REACH];
+	struct origin_of_value registers[EFFECT_REGISTERS], words[2 * REACH];
 	int64_t top; /* an index in words, which may lie outside them */
 };
 
@@ -69,7 +68,7 @@ static void apply(struct values *values, struct stack_effect effect)
 	if (effect.kind == SP_PUSHES && is_within_reach(--values->top))
 		values->words[values->top] =
 			effect.reg < 0 ? unknown : values->registers[effect.reg];
-	for (int reg = 0; reg < REGISTERS; reg++) {
+	for (int reg = 0; reg < EFFECT_REGISTERS; reg++) {
 		if (effect.written >> reg & 1)
 			values->registers[reg] = effect.kind == SP_POPS && reg == effect.reg
 							 ? word_of(values, values->top)
@@ -93,7 +92,7 @@ struct return_addresses look_ahead(struct jd_span code, size_t offset)
 	struct origin_of_value of_frame = { 0 }; /* the return address of a frame that it builds */
 	struct stack_effect effect;
 
-	for (int reg = 0; reg < REGISTERS; reg++)
+	for (int reg = 0; reg < EFFECT_REGISTERS; reg++)
 		values.registers[reg] = (struct origin_of_value){ VALUE_IN_REGISTER, reg };
 	for (int i = 0; i < REACH; i++)
 		values.words[REACH + i] = (struct origin_of_value){ VALUE_ON_STACK, i * WORD };
